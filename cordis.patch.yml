@@ -1,0 +1,1 @@
+[{"insert": [{"id": "memory", "name": "dsh-memory"}]}]

@@ -1,0 +1,1 @@
+"""Deciding what is kept: distillation, evidence, review, forgetting and the slow cycle."""

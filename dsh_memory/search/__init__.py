@@ -1,0 +1,1 @@
+"""Finding things again: the only package that touches SQLite."""

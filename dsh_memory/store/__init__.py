@@ -1,0 +1,1 @@
+"""Memory files: the only package that reads or writes them."""

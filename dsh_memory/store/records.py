@@ -1,0 +1,109 @@
+"""The shapes that cross module borders. Those that reach a file are described in docs/files.md."""
+
+from __future__ import annotations
+
+import datetime as dt
+from typing import Literal, get_args
+
+from msgspec import Struct
+
+Kind = Literal["facts", "prefs", "events", "lessons", "profile", "decisions", "projects"]
+Scope = Literal["project", "global"]
+Trust = Literal["published", "user", "quoted", "inferred"]
+# Where a note stands. The first two are in use, the next three in archive/, the last two in the ledger alone.
+Place = Literal["current", "published", "overflowed", "replaced", "expired", "held", "rejected"]
+Source = Literal["note", "archive", "message", "diary", "letter", "episode", "daily", "dream", "weekly", "task", "file"]
+
+KINDS: tuple[Kind, ...] = get_args(Kind)
+RULE_KINDS: tuple[Kind, ...] = ("prefs", "profile")
+IN_USE: tuple[Place, ...] = ("current", "published")
+ARCHIVED: tuple[Place, ...] = ("overflowed", "replaced", "expired")
+
+
+class Note(Struct, frozen=True, omit_defaults=True):
+    """One remembered sentence. `id` is a hash of the text, so it survives a move."""
+
+    id: str
+    kind: Kind
+    scope: Scope
+    date: dt.date | None
+    text: str
+    trust: Trust
+    until: dt.date | None = None
+    place: Place = "current"
+
+    @property
+    def is_rule(self) -> bool:
+        return self.place == "published" or (self.kind in RULE_KINDS and self.trust != "inferred")
+
+
+class Message(Struct, frozen=True):
+    """Something said. `speaker` is `user`, `assistant` or a person's name; a naive `time` is in `timeZone`."""
+
+    id: str
+    session: str
+    time: dt.datetime
+    speaker: str
+    text: str
+
+
+class Route(Struct, frozen=True):
+    """A model as the host names it."""
+
+    provider: str
+    model: str
+
+
+class Logged(Message, frozen=True, omit_defaults=True):
+    """A line of the turn log or of the pending queue: redacted, clipped, and with a zone on its time."""
+
+    turn: int = 0
+    imported: bool = False
+    route: Route | None = None
+    machine: str = ""
+
+    @property
+    def key(self) -> str:
+        return message_key(self.session, self.id)
+
+
+def message_key(session: str, message_id: str) -> str:
+    return f"{session}#{message_id}"
+
+
+class Turn(Struct, frozen=True):
+    """One finished exchange. `sources` maps a message's id to the host's kind of source; the default is `user`."""
+
+    session: str
+    number: int
+    messages: list[Message]
+    sources: dict[str, str] = {}
+    route: Route | None = None
+    subagent: bool = False
+
+
+class Evidence(Struct, frozen=True):
+    """Words that code found in a conversation, kept so that they outlive the turn log."""
+
+    session: str
+    message: str
+    time: dt.datetime
+    speaker: str
+    quote: str
+
+    @property
+    def key(self) -> str:
+        return message_key(self.session, self.message)
+
+
+class Passage(Struct, frozen=True, omit_defaults=True):
+    """One searchable piece of a memory file: a note, a message, a section or a paragraph."""
+
+    key: str  # unique in its layer, and the same for copies of one thing, such as a day kept in three places
+    id: str  # a note's id, a message's id, or else the key
+    source: Source
+    text: str
+    time: dt.datetime | None = None
+    session: str = ""
+    speaker: str = ""
+    recallable: bool = True  # False: found by search alone, as a replaced or expired note is
