@@ -1,0 +1,96 @@
+"""Text to terms: the one normalisation behind the index, queries and the evidence check."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Callable
+from functools import cache, lru_cache
+from itertools import chain
+from operator import add
+
+from dsh_memory.search.words import IRREGULAR, STOP_CHARACTERS, STOP_PAIRS, STOP_WORDS
+
+HAN = "\u3005\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
+# Scripts whose words are not set apart by spaces, or carry their particles: also kana, Hangul, Thai, Lao and Khmer.
+UNSPACED = HAN + "\u3041-\u3096\u30a1-\u30fa\u30fc\uac00-\ud7a3\u0e01-\u0eff\u1780-\u17d3"
+LONGEST_TERM = 64
+
+RUN = re.compile(f"([{UNSPACED}]+)")
+# Combining accents and Indic vowel signs belong to a word, though `\w` leaves them out.
+_LETTERS = rf"(?:[^\W_{UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0981-\u0dff])+"
+WORD = re.compile(rf"{_LETTERS}(?:[-_.'’]+{_LETTERS})*(?:(?<=\b[A-Za-z])(?:\+\+|#))?")
+_CLITIC = re.compile(r"(?:^(?:won|can)['’]t|['’](?:s|t|d|m|re|ve|ll))$", re.IGNORECASE)
+_JOINT = re.compile(r"[-_.'’]+|(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_ACCENT = re.compile("[\u0300-\u036f]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def terms(text: str) -> list[str]:
+    """The content terms of `text`, in order: stems, the parts of identifiers, and 2-character windows."""
+    found: list[str] = []
+    for place, piece in enumerate(RUN.split(normalise(text))):
+        found += windows(simplified(piece)) if place % 2 else spaced_terms(piece)
+    return found
+
+
+def normalise(text: str) -> str:
+    """Full-width forms made plain, and nothing left that UTF-8 cannot hold."""
+    return text if text.isascii() else unicodedata.normalize("NFKC", _SURROGATE.sub(" ", text))
+
+
+def simplified(text: str) -> str:
+    return _converter()(text)
+
+
+def windows(run: str) -> list[str]:
+    if len(run) == 1:
+        return [] if run in STOP_CHARACTERS else [run]
+    return [pair for pair in map(add, run, run[1:]) if pair not in STOP_PAIRS and not STOP_CHARACTERS.issuperset(pair)]
+
+
+def spaced_terms(text: str) -> list[str]:
+    return list(chain.from_iterable(map(_chunk_terms, text.split())))
+
+
+def forget_cached_words() -> None:
+    _chunk_terms.cache_clear()
+
+
+@lru_cache(maxsize=30_000)
+def _chunk_terms(chunk: str) -> tuple[str, ...]:
+    return tuple(term for word in WORD.findall(chunk) for term in _word_terms(word))
+
+
+def _word_terms(word: str) -> list[str]:
+    """`getUserName` and `get_user_name` both give their three parts and the whole."""
+    parts = [_fold(part) for part in _JOINT.split(_CLITIC.sub("", word))]
+    found = [stem(part) for part in parts if part and part not in STOP_WORDS]
+    if len(parts) > 1:
+        # Version 3.11 is not the number 311.
+        found.append(stem(("_" if parts[0][-1:].isdigit() and parts[1][:1].isdigit() else "").join(parts)))
+    return [term for term in found if term]
+
+
+def _fold(word: str) -> str:
+    return word.lower() if word.isascii() else _ACCENT.sub("", unicodedata.normalize("NFD", word.casefold()))
+
+
+def stem(word: str) -> str:
+    return _stemmer()(IRREGULAR.get(word, word)[:LONGEST_TERM])
+
+
+@cache
+def _stemmer() -> Callable[[str], str]:
+    import Stemmer
+
+    stem_word: Callable[[str], str] = Stemmer.Stemmer("english", 0).stemWord
+    return stem_word
+
+
+@cache
+def _converter() -> Callable[[str], str]:
+    from opencc import OpenCC
+
+    convert: Callable[[str], str] = OpenCC("t2s").convert
+    return convert
