@@ -34,7 +34,7 @@ class Note(Struct, frozen=True, omit_defaults=True):
 
     @property
     def is_rule(self) -> bool:
-        return self.place == "published" or (self.kind in RULE_KINDS and self.trust != "inferred")
+        return self.trust == "published" or (self.kind in RULE_KINDS and self.trust != "inferred")
 
 
 class Message(Struct, frozen=True):
@@ -68,7 +68,7 @@ class Logged(Message, frozen=True, omit_defaults=True):
 
 
 def message_key(session: str, message_id: str) -> str:
-    return f"{session}#{message_id}"
+    return f"{session}#{message_id.replace('%', '%25').replace('#', '%23')}"
 
 
 class Turn(Struct, frozen=True):
@@ -90,6 +90,7 @@ class Evidence(Struct, frozen=True):
     time: dt.datetime
     speaker: str
     quote: str
+    turn: int = 0
 
     @property
     def key(self) -> str:
@@ -106,4 +107,5 @@ class Passage(Struct, frozen=True, omit_defaults=True):
     time: dt.datetime | None = None
     session: str = ""
     speaker: str = ""
+    turn: int = 0
     recallable: bool = True  # False: found by search alone, as a replaced or expired note is

@@ -1,0 +1,111 @@
+"""What each conversation has been given. It lives in our own folder, as recall must write nothing in a project."""
+
+from __future__ import annotations
+
+import datetime as dt
+from collections.abc import Callable
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from dsh_memory.store import disk
+from dsh_memory.store.records import Scope, Source
+
+
+class Given(Struct, frozen=True, omit_defaults=True):
+    """One injected item. `text` and `matched` are blanked by expiry and by forgetting."""
+
+    key: str
+    id: str
+    source: Source
+    scope: Scope
+    text: str = ""
+    matched: tuple[str, ...] = ()
+    version: str = ""  # notes: differs when the note has changed in a way that its id does not show
+
+
+class Receipt(Struct, frozen=True, omit_defaults=True):
+    """One injection, or a compaction, after which nothing counts as given."""
+
+    session: str
+    time: dt.datetime
+    message: str = ""
+    snapshot: tuple[Given, ...] | None = None
+    recalled: tuple[Given, ...] = ()
+    updated: tuple[Given, ...] = ()
+    withdrawn: tuple[str, ...] = ()  # keys of notes that the model was told no longer hold
+    compaction: bool = False
+
+    @property
+    def items(self) -> tuple[Given, ...]:
+        return (*(self.snapshot or ()), *self.updated, *self.recalled)
+
+
+class Window(Struct):
+    """What the model can still see of a conversation: everything since its last compaction."""
+
+    since: dt.datetime | None = None
+    has_snapshot: bool = False
+    given: dict[str, Given] = {}
+
+
+def _path(own: Path, session: str) -> Path:
+    return own / "conversations" / f"{disk.digest(session)}.jsonl"
+
+
+def record(own: Path, receipt: Receipt) -> None:
+    path = _path(own, receipt.session)
+    with disk.explained(path), disk.lock(own / "conversations.lock"):
+        line = disk.encode_lines([receipt])
+        if line not in disk.read_bytes(path):  # the bridge may deliver it twice
+            disk.append(path, disk.on_a_new_line(path, line)[1])
+
+
+def receipts(own: Path, session: str) -> list[Receipt]:
+    return disk.decode_lines(disk.read_bytes(_path(own, session)), Receipt)
+
+
+def window(own: Path, session: str) -> Window:
+    data = disk.read_bytes(_path(own, session))
+    seen = Window()
+    for receipt in disk.decode_lines(data[data.rfind(b"\n", 0, max(data.rfind(b'"compaction":true'), 0)) + 1 :], Receipt):
+        if receipt.compaction:
+            seen = Window(receipt.time)
+        seen.has_snapshot |= receipt.snapshot is not None
+        for key in receipt.withdrawn:
+            seen.given.pop(key, None)
+        seen.given.update((item.key, item) for item in receipt.items)
+    return seen
+
+
+def blank(own: Path, message: Callable[[Receipt], bool], item: Callable[[Receipt, Given], bool]) -> None:
+    """Take the text out of the messages and items that the two tests pick, in every conversation."""
+
+    def blanked(receipt: Receipt) -> Receipt:
+        def each(items: tuple[Given, ...]) -> tuple[Given, ...]:
+            return tuple(replace(given, text="", matched=()) if item(receipt, given) else given for given in items)
+
+        return replace(
+            receipt,
+            message="" if message(receipt) else receipt.message,
+            snapshot=receipt.snapshot and each(receipt.snapshot),
+            recalled=each(receipt.recalled),
+            updated=each(receipt.updated),
+        )
+
+    for path in own.glob("conversations/*.jsonl"):
+        with disk.explained(path), disk.lock(own / "conversations.lock"):
+            before = disk.read_bytes(path)
+            after = disk.encode_lines(map(blanked, disk.decode_lines(before, Receipt)))
+            if after != before:
+                disk.replace(path, after, locked=True)
+
+
+def expire(own: Path, first_day: dt.date) -> None:
+    """Blank what is older than the turn log. Every project's upkeep asks, so it is done once for each `first_day`."""
+    done = own / "conversations" / "expired-until"
+    if done.parent.is_dir() and disk.read_bytes(done) != str(first_day).encode():
+        blank(own, lambda receipt: receipt.time.date() < first_day, lambda receipt, _: receipt.time.date() < first_day)
+        with disk.explained(done):
+            disk.replace(done, str(first_day).encode())

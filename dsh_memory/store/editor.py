@@ -1,0 +1,191 @@
+"""Writing notes. Every change is one note going from a state to another, recorded in the ledger."""
+
+from __future__ import annotations
+
+import datetime as dt
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from msgspec.structs import replace
+
+from dsh_memory.store import blocks, ledger, markdown, notes, removals
+from dsh_memory.store.layer import PUBLISHED, Layer
+from dsh_memory.store.ledger import Action, Author, Change
+from dsh_memory.store.markdown import Entry
+from dsh_memory.store.records import ARCHIVED, KINDS, Evidence, Note
+from dsh_memory.store.transaction import Transaction, change
+from dsh_memory.texts import say
+
+LIVE = ("current", "published", "overflowed")
+
+
+def new_change_id() -> str:
+    return os.urandom(4).hex()
+
+
+class Editor:
+    """One command's or one distillation's changes to a layer. `live` and `held` follow them as they are made."""
+
+    def __init__(self, transaction: Transaction, author: Author, now: dt.datetime, change_id: str, session: str = ""):
+        self.transaction, self.layer = transaction, transaction.layer
+        self.author, self.now, self.id, self.session = author, now, change_id, session
+        self.ledger = ledger.read(self.layer)
+        self.live = dict(notes.read(self.layer, as_written=True).live)
+        self.held = dict(self.ledger.held)
+        self.changes: list[Change] = []
+        self._opened: dict[str, list[Entry]] = {}
+        self._files: dict[str, list[Entry]] = {}
+
+    def put(
+        self,
+        action: Action,
+        before: Note | None,
+        after: Note | None,
+        *,
+        evidence: Sequence[Evidence] = (),
+        topic: str = "",
+        replaces: Sequence[str] = (),
+        reason: str = "",
+        undoes: str = "",
+    ) -> Change:
+        """Raises before it changes anything if one of the two files cannot be edited safely."""
+        made = Change(
+            *(self.id, self.now, self.author, action, self.layer.machine, before, after),
+            *(tuple(evidence), topic, tuple(replaces), reason, undoes, self.session),
+        )
+        old, new = ((note and notes.line_of(note), self._homes(note)) for note in (before, after))
+        if old != new:
+            self._rewrite(before, after, evidence)
+        if before and before.place in LIVE:
+            self.live.pop(before.id, None)
+        if before and before.place == "held":
+            self.held.pop(before.id, None)
+        if after and after.place in LIVE:
+            self.live[after.id] = after
+        if after and after.place == "held":
+            self.held[after.id] = made
+        self.changes.append(made)
+        return made
+
+    def check(self, before: Note | None, after: Note | None) -> None:
+        """Raises where `put` would."""
+        for name in self._copies(before) + self._homes(after):
+            self._open(name)
+
+    def _homes(self, note: Note | None) -> list[str]:
+        """The file that the note's line belongs in, if any."""
+        if note is None or note.place in ("held", "rejected"):
+            return []
+        if note.place in ARCHIVED:
+            return [notes.archive_file(note.kind, note.date.year if note.date else 0)]
+        return [PUBLISHED if note.place == "published" else self.layer.note_file(note.kind)]
+
+    def _copies(self, note: Note | None) -> list[str]:
+        """Every file that holds the note: a merge or a person may have put it in more than one."""
+        if note is None or note.place not in LIVE:
+            return self._homes(note)
+        names = [PUBLISHED, *map(self.layer.note_file, KINDS), *notes.archive_files(self.layer)]
+        holding = [name for name in names if any(n.id == note.id for n in notes.in_file(self.layer, name))]
+        return list(dict.fromkeys([*self._homes(note), *holding]))
+
+    def _rewrite(self, before: Note | None, after: Note | None, evidence: Sequence[Evidence]) -> None:
+        self.check(before, after)
+        sources, target = self._copies(before), self._homes(after)
+        for name in sources:
+            assert before is not None
+            stays = [name] == target
+            if self._take_out(name, before, after if stays else None):
+                target = [] if stays else target
+        if after and target == [PUBLISHED]:
+            self._publish(after, [*self.ledger.evidence.get(after.id, []), *evidence])
+        elif after and target:
+            entries = self._files[target[0]]
+            markdown.insert(entries, _position(entries, after), notes.line_of(after))
+
+    def _open(self, name: str) -> None:
+        if name in self._opened:
+            return
+        text = blocks.sound_text(self.transaction, name)
+        entries = self._opened[name] = _published(text) if name == PUBLISHED else markdown.parse(text)
+        revived = removals.revived(self.layer, name, entries)
+        if name != PUBLISHED:
+            self._files[name] = [entry for entry in entries if entry not in revived]
+        for entry in revived if name == PUBLISHED else ():
+            self._take_out(name, notes.note_of(self.layer, name, "facts", entry), None)
+
+    def _take_out(self, name: str, note: Note, successor: Note | None) -> bool:
+        """Remove the note's lines from a file, or put `successor` in the place of the first."""
+
+        def is_it(entry: Entry) -> bool:
+            if not notes.is_note(entry) or (name.startswith("archive/") and entry.date != note.date):
+                return False
+            found = notes.note_of(self.layer, name, note.kind, entry)
+            same_period = found.place in LIVE if note.place in LIVE else (found.place, found.until) == ending
+            return found.id == note.id and same_period
+
+        ending = (note.place, note.until)
+        if name != PUBLISHED:
+            return _edit(self._files[name], [is_it(entry) for entry in self._files[name]], successor)
+        found = False
+        for part in blocks.split(self.transaction.text(name))[0]:
+            entries = notes.published_entries(part)
+            if any(hits := [is_it(entry) for entry in entries]):
+                _edit(entries, hits, None if found else successor)
+                found = True
+                body = [entry.raw.rstrip() for entry in entries if entry.text]
+                blocks.put(
+                    self.transaction, name, part.id, "\n".join(body + notes.source_lines(part)) if body else None
+                )
+        return found
+
+    def _publish(self, note: Note, evidence: Sequence[Evidence]) -> None:
+        lines = [notes.line_of(note)]
+        if keys := list(dict.fromkeys(item.key for item in evidence))[-5:]:
+            label = say(self.layer.settings.spoken_language, "store.sourceLabel")
+            lines.append(f"  {label}{markdown.escape(markdown.one_line(', '.join(keys)))}")
+        block, text = markdown.text_hash(note.text, 64), self.transaction.text(PUBLISHED)
+        while block in text:  # a block that was edited keeps the id of its first text
+            block = markdown.text_hash(block, 64)
+        blocks.put(self.transaction, PUBLISHED, block, "\n".join(lines))
+
+    def _overflow(self, name: str) -> None:
+        excess = sum(1 for entry in self._files[name] if entry.text) - self.layer.settings.max_file_lines
+        if excess <= 0:
+            return
+        here = [note for note in self.live.values() if self._homes(note) == [name]]
+        automatic = [note for note in here if note.trust in ("quoted", "inferred") and not note.is_rule]
+        for note in sorted(automatic, key=lambda note: note.date or dt.date.min)[:excess]:
+            self.put("overflow", note, replace(note, place="overflowed"))
+
+    def finish(self) -> None:
+        if any(made.action == "add" for made in self.changes):
+            for name in [name for name in self._files if not name.startswith("archive/")]:
+                self._overflow(name)
+        for name, before in self._opened.items():
+            if name != PUBLISHED:
+                self.transaction.write(name, markdown.render(self._files[name]))
+            after = _published(self.transaction.text(name)) if name == PUBLISHED else self._files[name]
+            removals.record(self.transaction, name, before, after, self.now)
+        self.transaction.log(ledger.FILE, self.changes)
+
+
+def _published(text: str) -> list[Entry]:
+    return [entry for part in blocks.split(text)[0] for entry in notes.published_entries(part)]
+
+
+def _edit(entries: list[Entry], hits: list[bool], successor: Note | None) -> bool:
+    positions = [position for position, hit in enumerate(hits) if hit]
+    for position in reversed(positions):
+        if successor and position == positions[0]:
+            markdown.replace(entries, position, notes.line_of(successor))
+        else:
+            markdown.remove(entries, position)
+    return bool(positions)
+
+
+def _position(entries: list[Entry], note: Note) -> int:
+    """Events stand newest first; everything else is added at the end."""
+    if note.kind == "events" and note.place == "current" and note.date:
+        return next((i for i, entry in enumerate(entries) if entry.date and entry.date <= note.date), len(entries))
+    return len(entries)

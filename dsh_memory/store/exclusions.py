@@ -1,0 +1,93 @@
+"""What must not be learnt: forgotten things, and conversations with memory switched off. Hashes only."""
+
+from __future__ import annotations
+
+import datetime as dt
+from collections.abc import Iterable
+from typing import Literal
+
+from msgspec import Struct
+
+from dsh_memory.store import disk, markdown
+from dsh_memory.store.layer import Layer
+from dsh_memory.store.records import Message, message_key
+from dsh_memory.store.transaction import Transaction
+
+FILE = ".state/exclusions.jsonl"  # in the global layer, since it holds for every project
+
+
+class Exclusion(Struct, frozen=True, omit_defaults=True):
+    what: Literal["message", "session", "note", "text", "off", "on"]
+    hash: str
+    time: dt.datetime
+    length: int = 0  # text: of the folded phrase
+    salt: str = ""
+
+
+def of(what: Literal["message", "session", "note", "off", "on"], key: str, now: dt.datetime) -> Exclusion:
+    return Exclusion(what, disk.digest(key), now)
+
+
+def of_text(phrase: str, now: dt.datetime, salt: str) -> Exclusion:
+    phrase = markdown.folded(phrase)
+    return Exclusion("text", disk.digest(salt + phrase), now, len(phrase), salt)
+
+
+def counts_as_match(text: str, start: int, end: int) -> bool:
+    """A short phrase must stand as a word: forgetting "Ann" is not about "planning"."""
+    edges = (text[max(start - 1, 0) : start + 1], text[end - 1 : end + 1])
+    return end - start >= 5 or not any(len(edge) == 2 and edge.isascii() and edge.isalnum() for edge in edges)
+
+
+def add(transaction: Transaction, exclusions: Iterable[Exclusion]) -> None:
+    transaction.log(FILE, exclusions)
+
+
+class Exclusions:
+    """Each holds for what was said up to its time: the user may always say a thing again."""
+
+    def __init__(self, entries: list[Exclusion]) -> None:
+        self._until = {(entry.what, entry.hash): entry.time.timestamp() for entry in entries}
+        self._phrases = [entry for entry in entries if entry.what == "text"]
+        self._switches: dict[str, list[Exclusion]] = {}
+        for entry in entries:
+            if entry.what in ("off", "on"):
+                self._switches.setdefault(entry.hash, []).append(entry)
+
+    def is_off(self, session: str, time: dt.datetime | None = None) -> bool:
+        """Whether memory is off in this conversation, or was at `time`."""
+        switches = self._switches.get(disk.digest(session), []) if self._switches else []
+        before = [entry for entry in switches if time is None or entry.time.timestamp() <= time.timestamp()]
+        return bool(before) and before[-1].what == "off"
+
+    def blocks_source(self, session: str, message_id: str, time: dt.datetime) -> bool:
+        return bool(self._until) and (
+            ("message", disk.digest(message_key(session, message_id))) in self._until
+            or time.timestamp() <= self._until.get(("session", disk.digest(session)), float("-inf"))
+            or self.is_off(session, time)
+        )
+
+    def blocks_text(self, text: str, time: dt.datetime | None = None) -> bool:
+        """Whether a note or passage is, or holds, something forgotten since `time`. None means an unknown time."""
+        if not self._until:
+            return False
+        since = time.timestamp() if time else 0.0
+        if since < self._until.get(("note", disk.digest(markdown.text_hash(text))), float("-inf")):
+            return True
+        phrases = [entry for entry in self._phrases if since < entry.time.timestamp()]
+        folded = markdown.folded(text) if phrases else ""
+        return any(
+            disk.digest(entry.salt + folded[start : start + entry.length]) == entry.hash
+            and counts_as_match(folded, start, start + entry.length)
+            for entry in phrases
+            for start in range(len(folded) - entry.length + 1)
+        )
+
+    def blocks(self, message: Message) -> bool:
+        return self.blocks_source(message.session, message.id, message.time) or self.blocks_text(
+            message.text, message.time
+        )
+
+
+def read(shared: Layer) -> Exclusions:
+    return shared.remember("exclusions", shared.stamp(FILE), lambda: Exclusions(shared.records(FILE, Exclusion)))

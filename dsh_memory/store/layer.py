@@ -1,0 +1,148 @@
+"""One memory folder: its names, its confinement, and reading from it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, TypeVar
+
+from dsh_memory.config import Settings
+from dsh_memory.store import disk, git
+from dsh_memory.store.records import Kind, Scope
+from dsh_memory.texts import DshMemoryError, Notice
+
+T = TypeVar("T")
+MAX_MARKDOWN_BYTES = 8 * 1024 * 1024
+PUBLISHED = "MEMORY.md"
+DREAMS = "DREAMS.md"
+# Job results that can be made again. Forgetting empties this folder.
+SCRATCH = ".state/scratch"
+
+
+class Layer:
+    """Files are addressed by names relative to `root`, with forward slashes. Reading never creates anything."""
+
+    def __init__(self, scope: Scope, root: Path, settings: Settings, own: Path, machine: str, project: Path | None):
+        self.scope, self.root, self.settings = scope, root, settings
+        self.own = own  # $DSH_HOME/dsh-memory
+        self.machine = machine  # a random id that a cloned repository cannot know
+        self.project = project
+        self.cache = own / "layers" / disk.digest(os.fsencode(root))
+        self.warnings: dict[str, Notice] = {}
+        self._in_project = project is not None and root.is_relative_to(project) and not root.is_relative_to(own)
+        self._remembered: dict[object, tuple[object, Any]] = {}
+
+    def path(self, name: str) -> Path:
+        """Where `name` lives. Refuses any name or symbolic link that could lead out of the layer."""
+        parts = name.split("/")
+        if any(part in ("", ".", "..", ".git") for part in parts) or any(mark in name for mark in "\\:\0"):
+            raise DshMemoryError("store.outside", path=name)
+        folder = self.root
+        if self.project and self._in_project and name in (PUBLISHED, DREAMS):
+            folder = self.project if name == PUBLISHED or (self.project / name).exists() else folder
+        path = str(folder)
+        for part in parts:
+            path = os.path.join(path, part)
+            if os.path.islink(path):
+                raise DshMemoryError("store.link", path=path)
+        return Path(path)
+
+    def note_file(self, kind: Kind) -> str:
+        return f"long-term/{kind}.md" if self.scope == "global" else f"{kind}.md"
+
+    def stamp(self, name: str) -> disk.Stamp | None:
+        try:
+            return disk.stamp(self.path(name))
+        except DshMemoryError as error:
+            self.warn(name, error.notice)
+            return None
+
+    def scan(self, folder: str, *, deep: bool = False) -> Iterator[tuple[str, os.DirEntry[str]]]:
+        """The plain files in `folder` ("" is the root), with their names."""
+        try:
+            entries = list(os.scandir(self.path(folder) if folder else self.root))
+        except DshMemoryError as error:
+            self.warn(folder, error.notice)
+            return
+        except (FileNotFoundError, NotADirectoryError, PermissionError):
+            return
+        prefix = f"{folder}/" if folder else ""
+        for entry in entries:
+            if entry.is_file(follow_symlinks=False):
+                yield prefix + entry.name, entry
+            elif deep and entry.is_dir(follow_symlinks=False):
+                yield from self.scan(prefix + entry.name, deep=True)
+
+    def names(self, folder: str, suffix: str = ".md", *, deep: bool = False) -> list[str]:
+        return sorted(name for name, _ in self.scan(folder, deep=deep) if name.endswith(suffix))
+
+    def exact_text(self, name: str) -> str:
+        """The file as it is, BOM and line ends included. Raises where rewriting it could lose something."""
+        path = self.path(name)
+        if (disk.stamp(path) or (0, 0, 0))[1] > MAX_MARKDOWN_BYTES:
+            raise DshMemoryError("store.tooLarge", path=str(path))
+        try:
+            with disk.explained(path):
+                text = disk.read_bytes(path).decode()
+        except UnicodeDecodeError:
+            raise DshMemoryError("store.encoding", path=str(path)) from None
+        if "\0" in text:  # UTF-16 without a BOM decodes, into nonsense
+            raise DshMemoryError("store.encoding", path=str(path))
+        return text
+
+    def text(self, name: str) -> str:
+        """The file's text. One that cannot be read counts as empty, and is named in `warnings`."""
+        self.warnings.pop(name, None)
+        try:
+            return self.exact_text(name)
+        except DshMemoryError as error:
+            self.warn(name, error.notice)
+            return ""
+
+    def data(self, name: str, offset: int = 0) -> bytes:
+        try:
+            with disk.explained(self.root):
+                return disk.read_bytes(self.path(name), offset)
+        except DshMemoryError as error:
+            self.warn(name, error.notice)
+            return b""
+
+    def records(self, name: str, shape: type[T]) -> list[T]:
+        """The lines of a JSONL file that have this shape. The list is shared: don't change it."""
+        return self.remember((name, shape), self.stamp(name), lambda: disk.decode_lines(self.data(name), shape))
+
+    def remember(self, key: object, version: object, compute: Callable[[], T]) -> T:
+        """`compute()`, run again only when `version` changes."""
+        known = self._remembered.get(key)
+        if known is None or known[0] != version:
+            known = self._remembered[key] = (version, compute())
+        value: T = known[1]
+        return value
+
+    def drop_caches(self) -> None:
+        self._remembered.clear()
+
+    def warn(self, name: str | Path, notice: Notice) -> None:
+        self.warnings[str(name)] = notice
+
+    @property
+    def acceptance(self) -> str:
+        """A file that this machine leaves once it trusts the folder. A fresh clone cannot have it."""
+        return f".state/accepted-{disk.digest(self.machine)}"
+
+    @property
+    def accepted(self) -> bool:
+        """False while the notes came tracked in a repository that this machine has not vouched for."""
+        if not self._in_project or self.project is None or self.stamp(self.acceptance):
+            return True
+        tree = git.root_of(self.project)
+        if tree is None:
+            return True
+        return not self.remember("tracked", disk.stamp(tree / ".git" / "index"), self._is_tracked)
+
+    def _is_tracked(self) -> bool:
+        assert self.project is not None
+        present = [str(path) for path in (self.root, self.project / PUBLISHED) if path.exists()]
+        # Where git cannot tell, assume the worst.
+        return bool(present) and git.run(self.project, "ls-files", "--", *present) != b""

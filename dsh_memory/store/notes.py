@@ -1,0 +1,130 @@
+"""Reading notes: from the seven files, from MEMORY.md and from the archive."""
+
+from __future__ import annotations
+
+import datetime as dt
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from dsh_memory.store import blocks, ledger, markdown, removals
+from dsh_memory.store.layer import PUBLISHED, Layer
+from dsh_memory.store.markdown import Entry
+from dsh_memory.store.records import ARCHIVED, KINDS, Kind, Note, Trust
+from dsh_memory.store.secrets import redact
+
+MAX_NOTE_CHARS = 2000
+PROJECT_MARK = "project"  # a line of the global list of projects, which is no note
+_ARCHIVE_NAME = re.compile(rf"archive/({'|'.join(KINDS)})-\d{{4}}\.md")
+_SOURCE_LINE = re.compile(r"\s*(来源[：:]|Source:|<!--)")
+
+
+def note_id(text: str) -> str:
+    return markdown.text_hash(text)
+
+
+def archive_file(kind: Kind, year: int) -> str:
+    return f"archive/{kind}-{year:04}.md"
+
+
+def archive_files(layer: Layer) -> list[str]:
+    return [name for name in layer.names("archive") if _ARCHIVE_NAME.fullmatch(name)]
+
+
+def kind_of(layer: Layer, name: str) -> Kind | None:
+    """The kind of note that the file `name` holds, if it is a note file or one of our archives."""
+    archived = _ARCHIVE_NAME.fullmatch(name)
+    return next((kind for kind in KINDS if name == layer.note_file(kind) or (archived and archived[1] == kind)), None)
+
+
+def line_of(note: Note) -> str:
+    marks = (
+        *([note.kind] if note.place == "published" and note.kind != "facts" else []),
+        *([note.place] if note.place in ARCHIVED else []),
+        *(["inferred"] if note.trust == "inferred" else []),
+        *(["until", note.until.isoformat()] if note.until else []),
+    )
+    return markdown.bullet(note.text, note.date, marks)
+
+
+def note_of(layer: Layer, name: str, kind: Kind, entry: Entry) -> Note:
+    """The note as its line has it. Only the ledger can tell `quoted` from `user`."""
+    until = None
+    with suppress(ValueError, IndexError):
+        until = dt.date.fromisoformat(entry.marks[entry.marks.index("until") + 1])
+    text = redact(entry.text)
+    trust: Trust = "inferred" if "inferred" in entry.marks else "user"
+    note = Note(note_id(text), kind, layer.scope, entry.date, text, trust, until)
+    if name == PUBLISHED:
+        marked = next((kind for kind in KINDS if kind in entry.marks), kind)
+        return replace(note, kind=marked, trust="published", place="published")
+    if name.startswith("archive/"):
+        return replace(note, place=next((place for place in ARCHIVED if place in entry.marks), "overflowed"))
+    return note
+
+
+def is_note(entry: Entry) -> bool:
+    return bool(entry.text) and PROJECT_MARK not in entry.marks
+
+
+def published_entries(part: blocks.Part) -> list[Entry]:
+    """The facts in a block of MEMORY.md, without the lines that say where they came from."""
+    lines = [line for line in part.body.split("\n") if not _SOURCE_LINE.match(line)]
+    return [entry for entry in markdown.parse("\n".join(lines)) if entry.text] if part.id else []
+
+
+def source_lines(part: blocks.Part) -> list[str]:
+    return [line for line in part.body.split("\n") if _SOURCE_LINE.match(line)]
+
+
+def in_file(layer: Layer, name: str) -> list[Note]:
+    def parse() -> list[Note]:
+        parts = blocks.read(layer, name)
+        if name == PUBLISHED:
+            entries = [entry for part in parts for entry in published_entries(part)]
+        else:
+            entries = markdown.parse("".join(part.raw for part in parts))
+        revived, kind = removals.revived(layer, name, entries), kind_of(layer, name) or "facts"
+        return [note_of(layer, name, kind, entry) for entry in entries if is_note(entry) and entry not in revived]
+
+    return layer.remember(("notes", name), (layer.stamp(name), layer.stamp(removals.FILE)), parse)
+
+
+class Notebook:
+    """A layer's notes at one moment."""
+
+    def __init__(self, found: Iterable[Note], known: ledger.Ledger, accepted: bool) -> None:
+        self.live: dict[str, Note] = {}  # published, current or overflowed: what is still held to be true
+        self.retired: list[Note] = []  # replaced or expired; a note is here once for each period
+        for note in found:
+            latest = known.latest.get(note.id)
+            if not accepted and note.id not in known.vouched:
+                note = replace(note, trust="inferred")
+            elif note.trust == "user" and latest and latest.trust == "quoted":
+                note = replace(note, trust="quoted")
+            if note.place in ("replaced", "expired"):
+                self.retired.append(note)
+            else:
+                self.live.setdefault(note.id, note)
+        in_use = [note for note in self.live.values() if note.place != "overflowed"]
+        self.in_use = newest_first(in_use)
+
+
+def newest_first(notes: list[Note]) -> list[Note]:
+    """Within a day, a later line is newer, except among events."""
+    ranked = [((n.date or dt.date.min, -i if n.kind == "events" else i), n) for i, n in enumerate(notes)]
+    return [note for _, note in sorted(ranked, key=lambda pair: pair[0], reverse=True)]
+
+
+def read(layer: Layer, *, as_written: bool = False) -> Notebook:
+    """`as_written` leaves out the distrust of a cloned repository, which must never be written back."""
+    names = [PUBLISHED, *map(layer.note_file, KINDS), *archive_files(layer)]
+    accepted = as_written or layer.accepted
+    version = [(name, layer.stamp(name)) for name in (*names, ledger.FILE, removals.FILE)]
+
+    def build() -> Notebook:
+        return Notebook((note for name in names for note in in_file(layer, name)), ledger.read(layer), accepted)
+
+    return layer.remember(("notebook", accepted), version, build)

@@ -1,0 +1,170 @@
+"""A layer's files as searchable passages. Only the paths named here are ours: other programs keep files nearby."""
+
+from __future__ import annotations
+
+import datetime as dt
+import re
+from collections.abc import Iterator
+
+from dsh_memory.store import blocks, disk, episodes, markdown, notes, removals, tasks, turns
+from dsh_memory.store.disk import Stamp
+from dsh_memory.store.layer import DREAMS, PUBLISHED, Layer
+from dsh_memory.store.records import KINDS, Logged, Passage, Source
+from dsh_memory.store.secrets import redact
+
+_PASSAGE_CHARS = 1200
+_DAY_FILE = re.compile(r"\d{4}-\d\d-\d\d\.md")
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+_CLOCK_HEADING = re.compile(r"#+\s*([01]?\d|2[0-3])[:：]([0-5]\d)\b")
+# Each folder of prose, and what its files are. The first match counts.
+_PROSE: tuple[tuple[str, Source], ...] = (
+    ("diary/", "diary"),
+    ("letters/", "letter"),
+    ("episodes/", "episode"),
+    ("weekly/", "weekly"),
+    ("history/weekly/", "weekly"),
+    ("history/daily/", "daily"),
+    (".archive/daily/", "daily"),
+    ("history/dreams/", "dream"),
+    (DREAMS, "dream"),
+    ("archive/", "archive"),
+)
+_FOLDERS = ("diary", "letters", "episodes", "weekly", "history", ".archive", "archive", "short-term")
+
+
+def markdown_files(layer: Layer) -> dict[str, Stamp]:
+    found = {name: stamp for name in (*map(layer.note_file, KINDS), PUBLISHED, DREAMS) if (stamp := layer.stamp(name))}
+    found |= _stamps(layer, "", _DAY_FILE)
+    for folder in _FOLDERS:
+        found |= _stamps(layer, folder, re.compile(r".*\.md"))
+    return found
+
+
+def files(layer: Layer) -> dict[str, Stamp]:
+    """Every file that search covers, notes first."""
+    found = markdown_files(layer)
+    if removed := layer.stamp(removals.FILE):  # a merge can change which lines count without changing their file
+        for name in found.keys() & {*map(layer.note_file, KINDS), PUBLISHED}:
+            found[name] = (max(found[name][0], removed[0]), *found[name][1:])
+    if stamp := layer.stamp(tasks.FILE):
+        found[tasks.FILE] = stamp
+    if layer.settings.raw_enabled:
+        found |= _stamps(layer, ".raw", re.compile(r".*\.jsonl"))
+    return found
+
+
+def _stamps(layer: Layer, folder: str, wanted: re.Pattern[str]) -> dict[str, Stamp]:
+    found = {}
+    for name, entry in layer.scan(folder, deep=bool(folder)):
+        if wanted.fullmatch(entry.name):
+            try:
+                found[name] = disk.stamp_of(entry.stat(follow_symlinks=False))
+            except FileNotFoundError:
+                continue
+    return found
+
+
+def source_of(name: str) -> Source:
+    if _DAY_FILE.fullmatch(name):
+        return "daily"
+    return next((source for prefix, source in _PROSE if name.startswith(prefix)), "file")
+
+
+def read(layer: Layer, name: str, offset: int = 0) -> tuple[list[Passage], int]:
+    """The file's passages. For a turn log, those from `offset` on, and the offset to go on from; else 0."""
+    if name.startswith(".raw/"):
+        return _messages(layer, name, offset)
+    if name == tasks.FILE:
+        return list(_tasks(layer)), 0
+    if name == PUBLISHED:
+        outside = "".join(part.raw for part in blocks.read(layer, name) if not part.id)
+        return [*_notes(layer, name), *_prose(layer, name, outside)], 0
+    if notes.kind_of(layer, name):
+        return list(_notes(layer, name)), 0
+    if name.startswith("episodes/"):
+        return list(_episodes(layer, name)), 0
+    return [found for part in blocks.read(layer, name) for found in _prose(layer, name, part.body, part.id)], 0
+
+
+def _midnight(layer: Layer, day: dt.date | None) -> dt.datetime | None:
+    return dt.datetime.combine(day, dt.time(), layer.settings.zone) if day else None
+
+
+def _notes(layer: Layer, name: str) -> Iterator[Passage]:
+    for note in notes.in_file(layer, name):
+        time = _midnight(layer, note.date)
+        if note.place in ("replaced", "expired"):
+            key = f"archive:{note.id}:{note.date}:{note.until}"
+            yield Passage(key, note.id, "archive", note.text, time, recallable=False)
+        else:
+            yield Passage(f"note:{note.id}", note.id, "note", note.text, time)
+
+
+def _tasks(layer: Layer) -> Iterator[Passage]:
+    for task in tasks.read(layer).values():
+        titles = dict.fromkeys([task.project, *(event.title for event in task.events)])
+        text = "\n".join(filter(None, [*titles, *(event.evidence.quote for event in task.events[-6:])]))
+        yield Passage(f"task:{task.id}", task.id, "task", redact(text), task.events[-1].evidence.time)
+
+
+def _messages(layer: Layer, name: str, offset: int) -> tuple[list[Passage], int]:
+    data = layer.data(name, offset)
+    lines, zone = data.splitlines(), layer.settings.zone
+    end = offset + len(data)
+    if lines and not data.endswith(b"\n") and disk.decode_line(lines[-1], dict) is None:
+        end -= len(lines.pop())  # still being written
+    found = []
+    for line in lines:
+        if message := disk.decode_line(line, Logged):
+            time = message.time if message.time.tzinfo else message.time.replace(tzinfo=zone)
+            key, text = f"message:{message.key}", redact(message.text)
+            found.append(
+                Passage(key, message.id, "message", text, time, message.session, message.speaker, message.turn)
+            )
+        elif text := "\n".join(disk.strings_in(disk.decode_line(line, dict))):  # another plugin's line
+            key = f"line:{disk.digest(line)}"
+            found.append(Passage(key, key, "message", turns.storable(text), _midnight(layer, turns.day_of(name))))
+    return found, end
+
+
+def _episodes(layer: Layer, name: str) -> Iterator[Passage]:
+    session, zone = episodes.session_of(name), layer.settings.zone
+    for entry in markdown.parse(layer.text(name)):
+        if found := episodes.episode_of(entry, zone):
+            key = episodes.section_id(session, found.turn)
+            # A draft only repeats the turn itself.
+            yield Passage(key, key, "episode", found.text, found.time, session, "", found.turn, not found.draft)
+        elif entry.text:
+            key = f"episode:{session}:{disk.digest(entry.text)}"
+            yield Passage(key, key, "episode", redact(entry.text), _midnight(layer, entry.date), session)
+
+
+def _prose(layer: Layer, name: str, text: str, block: str = "") -> Iterator[Passage]:
+    """Passages of a few paragraphs, never across a heading. In a block, their `id` is the block's."""
+    source = source_of(name)
+    named = _DAY.search(block)
+    time = _midnight(layer, turns.day_of(named[0] if named else name))
+    session = episodes.session_of(name.removeprefix("short-term/")) if name.startswith("short-term/") else ""
+    for heading, body in _chunks(text):
+        if time and (clock := _CLOCK_HEADING.match(heading)):
+            time = time.replace(hour=int(clock[1]), minute=int(clock[2]))
+        elif not _DAY.search(heading):
+            body = f"{heading.lstrip('# ')}\n{body}".strip()
+        # Keyed by what it says, so that the copies of a day are one passage.
+        key = f"{source}:{time and time.date()}:{markdown.text_hash(body, 16)}"
+        yield Passage(key, block or key, source, redact(body), time, session, recallable=source != "archive")
+
+
+def _chunks(text: str) -> Iterator[tuple[str, str]]:
+    heading, body = "", ""
+    for entry in markdown.parse(text):
+        is_heading = not entry.text and entry.raw.startswith("#")
+        if body and (is_heading or (entry.text and len(body) + len(entry.raw) > _PASSAGE_CHARS)):
+            yield heading, body.strip()
+            body = ""
+        if is_heading:
+            heading = entry.raw.strip()
+        elif entry.text:
+            body += "\n".join(markdown.unescape(entry.raw).splitlines()) + "\n"
+    if body:
+        yield heading, body.strip()

@@ -1,0 +1,64 @@
+"""Keeps a removed note removed across machines.
+
+Note files merge by union, and a union brings back a removed line when the other side wrote next to it. So a folder
+that git manages lists a hash of each removed line in `.removed`, which travels with the notes.
+"""
+
+from __future__ import annotations
+
+import datetime as dt
+
+from msgspec import Struct
+
+from dsh_memory.store import git, markdown
+from dsh_memory.store.layer import Layer
+from dsh_memory.store.transaction import Transaction
+
+FILE = ".removed"
+_SHARED_BY_PROJECTS = ("facts.md", "decisions.md", "lessons.md", "MEMORY.md")
+
+
+class _Removal(Struct, frozen=True):
+    line: str
+    time: dt.datetime
+    removed: bool
+
+
+def _line_hash(name: str, entry: markdown.Entry) -> str:
+    return markdown.text_hash(f"{name} {entry.date} {entry.marks} {entry.text}", 16)
+
+
+def _removed(layer: Layer) -> set[str]:
+    def fold() -> set[str]:
+        removals = sorted(layer.records(FILE, _Removal), key=lambda removal: removal.time.timestamp())
+        return {line for line, removed in {r.line: r.removed for r in removals}.items() if removed}
+
+    return layer.remember("removed", layer.stamp(FILE), fold)
+
+
+def record(
+    transaction: Transaction, name: str, before: list[markdown.Entry], after: list[markdown.Entry], now: dt.datetime
+) -> None:
+    """Note which lines an edit of `name` took away, and which removed ones stand there again on purpose."""
+    layer = transaction.layer
+    if not (layer.scope == "global" or name in _SHARED_BY_PROJECTS) or not git.is_versioned(layer.root):
+        return
+    old, new = ({_line_hash(name, entry) for entry in entries if entry.text} for entries in (before, after))
+    removed = _removed(layer)
+    # The newest entry wins, so ours must be the newest even if a clock went back.
+    latest = max((removal.time.timestamp() for removal in layer.records(FILE, _Removal)), default=0)
+    time = dt.datetime.fromtimestamp(max(now.timestamp(), latest + 1), dt.timezone.utc)
+    changed = sorted((old - new - removed) | (new & removed))
+    transaction.log(FILE, (_Removal(line, time, line not in new) for line in changed))
+
+
+def revived(layer: Layer, name: str, entries: list[markdown.Entry]) -> set[markdown.Entry]:
+    """The removed lines that a merge brought back. One that git does not have was typed again by hand, and counts."""
+    removed = _removed(layer)
+    suspects = {entry for entry in entries if entry.text and _line_hash(name, entry) in removed} if removed else set()
+    if not suspects:
+        return suspects
+    path = layer.path(name)
+    committed = (git.run(path.parent, "show", f"HEAD:./{path.name}") or b"").decode(errors="replace")
+    in_git = {_line_hash(name, entry) for entry in markdown.parse(committed)}
+    return {entry for entry in suspects if _line_hash(name, entry) in in_git}

@@ -1,0 +1,186 @@
+"""Taking forgotten things out of every file of a layer."""
+
+from __future__ import annotations
+
+import datetime as dt
+from collections.abc import Iterator
+
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from dsh_memory.store import blocks, disk, episodes, exclusions, ledger, markdown, notes, passages, removals, sections
+from dsh_memory.store import tasks, topics, turns
+from dsh_memory.store.layer import PUBLISHED, SCRATCH, Layer
+from dsh_memory.store.records import Evidence, Logged
+from dsh_memory.store.secrets import redact
+from dsh_memory.store.transaction import Transaction
+from dsh_memory.texts import DshMemoryError, Notice
+
+
+class Doomed(Struct):
+    """What is to be forgotten."""
+
+    phrases: set[str] = set()  # folded
+    session: str = ""
+    notes: set[str] = set()
+    messages: set[str] = set()  # keys
+    episodes: set[str] = set()  # section ids
+    blocks: dict[Path, set[str]] = {}  # section ids by layer, as ids such as `daily-<day>` recur in each
+
+    def is_in(self, text: str) -> bool:
+        folded = markdown.folded(text) if self.phrases else ""
+        for phrase in self.phrases:
+            start = folded.find(phrase)
+            while start >= 0:
+                if exclusions.counts_as_match(folded, start, start + len(phrase)):
+                    return True
+                start = folded.find(phrase, start + 1)
+        return False
+
+    def covers(self, evidence: Evidence) -> bool:
+        return evidence.session == self.session or self.is_in(evidence.quote)
+
+
+class Erased(Struct, frozen=True):
+    file: str
+    text: str
+
+
+def log_files(layer: Layer) -> list[str]:
+    return [*layer.names(".raw", ".jsonl", deep=True), *layer.names(".pending", ".jsonl")]
+
+
+def scrub(transaction: Transaction, doomed: Doomed, now: dt.datetime) -> tuple[list[Erased], list[Notice]]:
+    """What went, and the files that could not be read. A transaction that is never committed gives a preview."""
+    layer = transaction.layer
+    found = [(name, text) for name in log_files(layer) for text in _log(transaction, name, doomed)]
+    unread = []
+    for name in (*passages.markdown_files(layer), topics.FILE):
+        try:
+            found += ((name, text) for text in _markdown(transaction, name, doomed, now))
+        except DshMemoryError as error:
+            unread.append(error.notice)
+    found += ((ledger.FILE, text) for text in _ledger(transaction, doomed))
+    found += ((tasks.FILE, text) for text in _tasks(transaction, doomed))
+    transaction.drop_lines(sections.FILE, lambda line: _is_doomed_section(layer, line, doomed))
+    for name, _ in list(layer.scan(SCRATCH, deep=True)):
+        transaction.delete(name)
+    return [Erased(str(layer.path(name)), episodes.shorten(redact(text), 160)) for name, text in found if text], unread
+
+
+def _words(line: bytes) -> str:
+    """The text of a line that is not of the expected shape: another plugin's, or a torn one."""
+    value = disk.decode_line(line, object)
+    return line.decode(errors="replace").replace("\\n", " ") if value is None else " ".join(disk.strings_in(value))
+
+
+def _is_doomed_line(line: bytes, doomed: Doomed) -> bool:
+    words = _words(line)
+    return doomed.is_in(words) or bool(doomed.session and f'"{doomed.session}"'.encode() in line)
+
+
+def _log(transaction: Transaction, name: str, doomed: Doomed) -> list[str]:
+    gone = []
+
+    def is_doomed(line: bytes) -> bool:
+        message = disk.decode_line(line, Logged)
+        if message is None:
+            hit = _is_doomed_line(line, doomed)
+        else:
+            hit = message.key in doomed.messages or message.session == doomed.session or doomed.is_in(message.text)
+        if hit:
+            gone.append(message.text if message else _words(line))
+        return hit
+
+    transaction.drop_lines(name, is_doomed)
+    return gone
+
+
+def _markdown(transaction: Transaction, name: str, doomed: Doomed, now: dt.datetime) -> list[str]:
+    layer, before = transaction.layer, transaction.text(name)
+    if doomed.session and name in (episodes.file_of(doomed.session), f"short-term/{doomed.session}.md"):
+        transaction.delete(name)
+        return [before]
+    kept, gone = [], []
+    for part in blocks.split(before)[0]:
+        facts = notes.published_entries(part) if name == PUBLISHED else []
+        if part.id and (
+            part.id in doomed.blocks[layer.root]
+            or doomed.is_in(markdown.unescape(part.body))
+            or any(notes.note_id(redact(entry.text)) in doomed.notes for entry in facts)
+        ):
+            gone.append(part.body)
+            removals.record(transaction, name, facts, [], now)
+            # Keep the index's empty block: see `topics.refresh`.
+            kept.append(blocks.with_block("", part.id, "") if name == topics.FILE else "")
+        elif part.id:
+            kept.append(part.raw)
+        else:
+            entries = markdown.parse(part.raw)
+            left = list(entries)
+            for position in reversed(range(len(entries))):
+                if _is_doomed_entry(layer, name, entries[position], doomed):
+                    gone.append(entries[position].text or entries[position].raw)
+                    markdown.remove(left, position)
+            if notes.kind_of(layer, name) and len(left) != len(entries):
+                removals.record(transaction, name, entries, left, now)
+            kept.append(markdown.render(left))
+    if gone and "".join(kept).strip():
+        transaction.write(name, "".join(kept))
+    elif gone:
+        transaction.delete(name)
+    return [] if name == topics.FILE else gone[::-1]
+
+
+def _is_doomed_entry(layer: Layer, name: str, entry: markdown.Entry, doomed: Doomed) -> bool:
+    if doomed.is_in(entry.text or entry.raw) or (entry.date and doomed.is_in(f"{entry.date} {entry.text}")):
+        return True
+    if name.startswith("episodes/") and (episode := episodes.episode_of(entry, layer.settings.zone)):
+        return episodes.section_id(episodes.session_of(name), episode.turn) in doomed.episodes
+    return bool(entry.text) and notes.note_id(redact(entry.text)) in doomed.notes
+
+
+def _ledger(transaction: Transaction, doomed: Doomed) -> Iterator[str]:
+    lines, gone = [], {}
+    for line in transaction.data(ledger.FILE).splitlines(keepends=True):
+        change = disk.decode_line(line, ledger.Change)
+        if change is None:
+            lines.append(b"" if _is_doomed_line(line, doomed) else line)
+            continue
+        before, after = (None if note is None or note.id in doomed.notes else note for note in (change.before, change.after))
+        evidence = tuple(item for item in change.evidence if not doomed.covers(item))
+        gone |= {item.quote: None for item in change.evidence if doomed.covers(item)}
+        gone |= {note.text: None for note in (change.before, change.after) if note and note.id in doomed.notes}
+        topic = "" if doomed.is_in(change.topic) else change.topic
+        if after or (before and not change.after):
+            cleaned = replace(change, before=before, evidence=evidence, topic=topic)
+            lines.append(line if cleaned == change else disk.encode_lines([cleaned]))
+    if gone or lines:
+        transaction.write(ledger.FILE, b"".join(lines))
+    return iter(gone)
+
+
+def _tasks(transaction: Transaction, doomed: Doomed) -> list[str]:
+    gone = []
+
+    def is_doomed(line: bytes) -> bool:
+        event = disk.decode_line(line, tasks.TaskEvent)
+        if event is None:
+            return _is_doomed_line(line, doomed)
+        said = event.evidence
+        hit = said.key in doomed.messages or doomed.covers(said) or doomed.is_in(f"{event.project} {event.title}")
+        if hit:
+            gone.append(f"{event.title}: {said.quote}")
+        return hit
+
+    transaction.drop_lines(tasks.FILE, is_doomed)
+    return gone
+
+
+def _is_doomed_section(layer: Layer, line: bytes, doomed: Doomed) -> bool:
+    section = disk.decode_line(line, sections.Section)
+    if section is None:
+        return _is_doomed_line(line, doomed)
+    return section.id in doomed.blocks[layer.root] | doomed.episodes or doomed.is_in(" ".join(section.keywords))

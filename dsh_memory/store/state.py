@@ -1,0 +1,66 @@
+"""Small JSON documents of working state. Losing one loses no memory, so a damaged one starts afresh."""
+
+from __future__ import annotations
+
+import datetime as dt
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from dsh_memory.store import disk
+
+T = TypeVar("T")
+
+
+class Usage(Struct):
+    calls: int = 0
+    tokens: int = 0
+
+
+class Failure(Struct):
+    code: str
+    time: dt.datetime
+
+
+class Spend(Struct):
+    """What background work has cost, over all projects."""
+
+    days: dict[dt.date, Usage] = {}
+    rejections: dict[str, int] = {}
+    last_error: Failure | None = None
+
+
+class Backoff(Struct):
+    failures: int = 0
+    since: float = 0
+    seconds: float = 0
+
+    def holds(self, now: dt.datetime) -> bool:
+        # A clock that went back must not prolong the wait.
+        return 0 <= now.timestamp() - self.since < self.seconds
+
+
+class Retries(Struct):
+    """How distillation stands in one layer. Conversations and turns are named by a hash."""
+
+    routes: dict[str, Backoff] = {}
+    conversations: dict[str, Backoff] = {}
+    batch_turns: dict[str, int] = {}  # conversations whose batches were split, and to what size
+    set_aside: dict[str, Backoff] = {}
+    urgent: dict[str, float] = {}  # conversations that were compacted, and when
+
+
+def load(path: Path, shape: type[T]) -> T:
+    return disk.decode_line(disk.read_bytes(path), shape) or shape()
+
+
+@contextmanager
+def updating(path: Path, shape: type[T]) -> Iterator[T]:
+    with disk.explained(path), disk.lock(path.with_suffix(".lock")):
+        value = load(path, shape)
+        yield value
+        disk.replace(path, msgspec.json.encode(value), locked=True)
