@@ -1,0 +1,222 @@
+"""Words in their sentence: which are denied, and which are only asked, supposed or reported."""
+
+from __future__ import annotations
+
+import re
+from itertools import groupby
+
+from dsh_memory.curate.grammar.words import Word, split_words
+
+COPULAS = frozenset({"am", "is", "are", "was", "were", "是"})
+DENIALS = ("not", "dislike", "instead")
+
+_SENTENCE_ENDS = frozenset(".!?。\n")
+_AUXILIARY = "am|is|are|was|were|do|does|did|can|could|should|shall|will|would|have|has"
+_ASKS = re.compile(
+    rf"""^(?:(?:so|and|but|or|hey|ok|btw)\ )?(?:
+        (?:(?:what|which|who|where|when|why|how)(?:\ \w+)?\ (?:{_AUXILIARY})\ (?:i|we|you|it|the|my|our|this|that))
+      | (?:is|are|am|was|were|does|did|should|shall|would|can|could|will|has)(?:\ not)?
+            \ (?:i|we|you|it|he|she|they|the|my|our|this|that|there|anyone)
+      | (?:do|have)\ (?:i|we|you|they)|(?:i|we)\ should\ (?:i|we))\b
+    | (?:吗|么)$|是否|能否|可否|(?P<verb>\w)[不没](?P=verb)|为什么|为啥|(?<!不)怎么(?!也|都)|如何|多少|(?:什么|啥|哪|谁)(?!.*[都也])""",
+    re.VERBOSE,
+)
+_MAY_ASK = re.compile(
+    rf"^(?:(?:so|and|but|or) )?(?:{_AUXILIARY}|what|which|who|where|when|why|how|any\w*)\b|呢$|还是|几"
+)
+_TAG = re.compile(
+    r"(?:right|correct|no|yes|ok|okay|(?:is|are|do|does|did|was)(?: not)? \w+|[对是好行][吗吧不]\w?|没错吧)"
+)
+_POLITE = re.compile(
+    r"^(?:(?:can|could|would|will) you|(?:can|could) we)\b|^(?:以后|今后)?[你您]?(?:以后)?(?:能|可以|可不可以|麻烦)"
+)
+_STANDING = re.compile(
+    r"\b(?:always|never|stop|from now on|going forward|in future|remember|keep)\b|以后|今后|记住|别再|不要再"
+)
+# A denial's focus ends where its setting begins: "no emoji | in commits".
+_SETTING = frozenset({"in", "on", "at", "for", "with", "during", "when", "before", "after", "unless", "if"})
+_TO_SENTENCE_END = ("unreal", "if", "reported")
+_WHOLE_CLAUSE = ("unreal", "if", "former", "once", "reported")
+
+
+def read(text: str) -> list[Word]:
+    """The words of `text`, each placed in its clause and phrase, with its polarity and marks."""
+    words = split_words(text)
+    clauses: list[list[Word]] = []
+    start = 0
+    for place, word in enumerate(words):
+        word.place = place
+        if place == len(words) - 1 or (word.text in _SENTENCE_ENDS and words[place + 1].text not in "?!"):
+            clauses += _read_sentence(words[start : place + 1])
+            start = place + 1
+    phrase = 0
+    for number, clause in enumerate(clauses):
+        for word in clause:
+            phrase += word is clause[0] or word.role == "and"
+            word.clause, word.phrase = number, phrase
+    return [word for clause in clauses for word in clause]
+
+
+def content(words: list[Word]) -> list[Word]:
+    return [word for word in words if not word.role]
+
+
+def phrases(words: list[Word]) -> list[list[Word]]:
+    return [list(group) for _, group in groupby(words, lambda word: word.phrase)]
+
+
+def clauses_of(words: list[Word]) -> list[list[Word]]:
+    return [list(group) for _, group in groupby(words, lambda word: word.clause)]
+
+
+def _read_sentence(words: list[Word]) -> list[list[Word]]:
+    clauses = _split_clauses(words)
+    for clause in clauses:
+        _settle_roles(clause)
+        _deny(clause)
+    _carry_denials(clauses)
+    _mark(clauses)
+    for clause in _asked(clauses, any(word.text == "?" for word in words)):
+        _add_mark(clause, "question")
+    return clauses
+
+
+def _split_clauses(words: list[Word]) -> list[list[Word]]:
+    clauses: list[list[Word]] = [[]]
+    for at, word in enumerate(words):
+        if word.role in ("stop", "break") or (word.role == "and" and _opens_clause(words[at + 1 : at + 4])):
+            clauses.append([])
+        if word.role != "stop":
+            clauses[-1].append(word)
+    return [clause for clause in clauses if clause]
+
+
+def _opens_clause(following: list[Word]) -> bool:
+    """After "and": a new subject or verb, where a list would go on with a noun."""
+    if not following:
+        return False
+    first = following[0]
+    opens = first.role in ("self", "other", "use", "have", "wish", *DENIALS) or "like" in first.meanings
+    return opens or any(word.text in COPULAS or word.role in ("use", "have") for word in following[:2])
+
+
+def _settle_roles(clause: list[Word]) -> None:
+    """Gives the words that can play several parts the one that they play here."""
+    changes = any("change" in word.meanings for word in clause)
+    compares = False
+    for at, word in enumerate(clause):
+        before = clause[at - 1] if at else None
+        after = clause[at + 1] if at + 1 < len(clause) else None
+        if word.role == "from":
+            _settle_from(clause[at:], changes)
+        elif word.text == "over" and after and after.sort == "number":
+            word.role, word.meanings = "", ("above",)
+        elif compares and before and after and after.sort != "number":
+            prefers_to = word.text == "to" and not before.role and any(w.key == "prefer" for w in clause[:at])
+            if prefers_to or word.role == "than" or word.text == "more than":
+                word.role = "instead"
+        if (word.text == "used to" and before and before.text in (*COPULAS, "get", "got", "be")) or (word.role == "reported" and (before and before.role in ("self", "user")) and word.text in ("said", "说")):
+            word.role = "filler"
+        elif word.text == "之前" and (before is None or before.role in ("self", "user")):
+            word.role = "former"
+        elif word.text in ("no", "不") and len(clause) == 1:
+            word.role = "filler"
+        compares = compares or word.role == "wish" or "like" in word.meanings or word.text == "better"
+
+
+def _settle_from(rest: list[Word], changes: bool) -> None:
+    """In "moved from 8100 to 8200", 8100 is what used to be. Any other "from" is a claim of its own."""
+    if not changes:
+        rest[0].role = "filler" if rest[0].is_unspaced or any(word.role == "to" for word in rest) else ""
+        return
+    for word in rest[1:]:
+        if word.role == "to" or "change" in word.meanings:
+            break
+        word.marks |= {"former"}
+
+
+def _deny(clause: list[Word]) -> None:
+    polarity = "+"
+    for at, word in enumerate(clause):
+        if word.role in DENIALS:
+            # "Don't stop" affirms, whereas "no tabs or never spaces" and "不要用 pip 不用 conda" deny twice.
+            doubled = polarity == "-" and word.role != "instead" and _follows_denial(clause[:at])
+            polarity = "+" if doubled else "-"
+            ends_clause = not [later for later in content(clause[at + 1 :]) if not _is_light(later)]
+            if word.role != "instead":
+                for earlier in clause[:at]:
+                    if doubled or earlier.polarity == "+":
+                        earlier.polarity = "+" if doubled else "-" if ends_clause else "?"
+        elif polarity == "-" and word.text in _SETTING and any(w.polarity == "-" for w in content(clause[:at])):
+            polarity = "?"
+        word.polarity = polarity
+
+
+def _follows_denial(before: list[Word]) -> bool:
+    for word in reversed(before):
+        if word.role in DENIALS:
+            return True
+        if word.role in ("", "and"):
+            break
+    return False
+
+
+def _is_light(word: Word) -> bool:
+    return word.text in ("anymore", "longer", "yet", "all", "either") or bool({"like", "allow"} & set(word.meanings))
+
+
+def _carry_denials(clauses: list[list[Word]]) -> None:
+    """A denial runs on through a list ("no pork, beef or lamb") and back to its topic ("Coriander, I hate it")."""
+    for at, clause in enumerate(clauses[1:], start=1):
+        earlier = clauses[at - 1]
+        if earlier[-1].polarity == "-" and _is_bare(clause) and any(w.role == "and" for c in clauses[at:] for w in c):
+            denied = clause
+        elif clause[-1].polarity == "-" and not any(not _is_light(w) for w in content(clause)) and _is_bare(earlier):
+            denied = earlier
+        else:
+            continue
+        for word in denied:
+            word.polarity = "-"
+
+
+def _is_bare(clause: list[Word]) -> bool:
+    return len(clause) <= 4 and all(word.role in ("", "and") and word.text != "only" for word in clause)
+
+
+def _mark(clauses: list[list[Word]]) -> None:
+    carried: set[str] = set()
+    for number, clause in enumerate(clauses):
+        if clause[0].role == "break":
+            carried -= {"hedge", "reported"}
+        active = carried | {word.role for word in clause if word.role in _WHOLE_CLAUSE}
+        for at, word in enumerate(clause):
+            if word.role in ("hedge", "intent"):
+                active.add(word.role)
+                if word.role == "hedge" and not content(clause[at:]):
+                    _add_mark(clause, "hedge")
+            word.marks |= active
+        carried = active.intersection(_TO_SENTENCE_END)
+        if not content(clause):
+            # A lone "maybe" or "for now" speaks of its neighbours.
+            carried = active
+            _add_mark(clauses[number - 1] if number else [], *active)
+        elif clause[0].role == "if" and number == len(clauses) - 1 and number:
+            _add_mark(clauses[number - 1], "if")
+
+
+def _add_mark(clause: list[Word], *marks: str) -> None:
+    for word in clause:
+        word.marks |= set(marks)
+
+
+def _asked(clauses: list[list[Word]], has_question_mark: bool) -> list[list[Word]]:
+    """The clauses that ask. In "I'm vegan, what should I cook?" the first one tells."""
+    texts = [("" if any(w.is_unspaced for w in clause) else " ").join(w.text for w in clause) for clause in clauses]
+    if not texts or (any(map(_POLITE.search, texts)) and any(map(_STANDING.search, texts))):
+        return []
+    if len(texts) > 1 and _TAG.fullmatch(texts[-1]) and (has_question_mark or not texts[-1].isascii()):
+        return clauses
+    for at, text in enumerate(texts):
+        if _ASKS.search(text) or (has_question_mark and _MAY_ASK.search(text)):
+            return clauses[at:] if has_question_mark else [clauses[at]]
+    return clauses if has_question_mark else []

@@ -1,0 +1,129 @@
+"""Words that a paraphrase may exchange, one meaning a line. The first word names the meaning; `_` joins a phrase."""
+
+from __future__ import annotations
+
+SYNONYMS = """
+like love enjoy adore fond fan favorite favourite keen obsessed 喜欢 爱 喜爱 热爱 最爱 爱好 钟爱
+change switch move migrate update relocate replace become 改 换 改成 改为 改到 改用 换成 换到 换用 更换 切换 迁 迁移 搬 搬家 挪 变
+decide decision choose choice pick select settle agree opt go_with going_with stick_with 决定 选 选择 选用 选定 确定 敲定 定
+live reside based home 住 居住 定居 家住
+origin from hometown native grew_up 来自 老家 家乡 籍贯
+work job employ employer occupation profession career 工作 上班 任职 就职 职业 从事
+acquire buy purchase adopt 买 购买 入手 养 饲养 领养 收养
+run listen host serve 运行 跑 监听
+run execute 执行 运行 跑
+jog run 跑步 慢跑
+store save persist 存 保存 存储 储存
+start begin launch kick_off 开始 启动
+finish complete done wrap_up 完成 做完 搞定 完
+release ship launch go_live publish roll_out 发布 上线 发版
+deploy deployment 部署
+fix resolve solve repair solution 修复 修好 解决 修
+fail failure break crash error 失败 报错 出错 挂 崩溃
+cause because due_to reason 导致 原因 由于 造成
+delete erase wipe 删 删除 删掉
+add include contain 加 添加 加上 加入 包含 带
+allow permit 允许 准许
+enable turn_on activate 开启 打开 启用
+answer reply respond response 回答 回复 答复
+short brief concise succinct terse brevity 简短 简洁 精简 简练 短
+detail thorough in_depth 详细 详尽
+explain explanation 解释 说明 讲解
+write written 写 编写 书写 撰写
+speak talk 说话 讲
+learn study 学 学习
+teach teacher 教 老师 教师
+class lesson course 课 课程
+attend take go_to join 参加
+meeting meet 会议 开会
+deadline due 截止 期限
+manage lead head in_charge responsible owner maintain maintainer 负责 负责人 管 管理 维护
+every each weekly daily monthly yearly 每 每个 每逢
+often frequently regularly 经常 常 常常
+day daily 天 日
+week weekly 周 星期 礼拜
+month monthly 月
+year yearly annual annually 年
+hour hr 小时 钟头
+minute min 分钟
+second sec 秒 秒钟
+age old year 岁 年龄
+morning 早上 早晨 上午 早
+evening night 晚上 晚 夜里 夜间
+before prior ahead 之前 前
+after following 之后 后
+under below less_than fewer_than at_most maximum max limit cap up_to 以内 以下 上限 最多 限制
+above more_than at_least minimum exceed 以上 至少 超过 最少
+only solely exclusively 仅 只有 唯一
+all every entire whole everything everywhere 所有 全部 全 全都
+big large huge 大
+small little tiny 小
+fast quick rapid 快 快速
+new fresh 新
+main primary 主力
+allergic allergy 过敏
+afraid fear scared terrified frightened phobia 怕 害怕 恐惧
+sick ill illness 生病 病
+marry married marriage wedding 结婚 婚礼 已婚
+birthday born birth 生日 出生
+trip travel visit 旅行 旅游
+fly flight 飞 航班
+eat food diet 吃 食用
+drink 喝 饮用
+mother mom mum mommy mama 妈 妈妈 母亲 老妈
+father dad daddy papa 爸 爸爸 父亲 老爸
+grandmother grandma granny
+grandfather grandpa
+wife 老婆 妻子 太太 媳妇
+husband 老公 丈夫 先生
+girlfriend 女朋友 女友
+boyfriend 男朋友 男友
+child kid 孩子 小孩 娃
+daughter 女儿 闺女
+姐 姐姐
+妹 妹妹
+哥 哥哥
+弟 弟弟
+colleague coworker co_worker teammate 同事
+boss manager supervisor 老板 领导 上司
+roommate flatmate housemate 室友 舍友
+cat kitten kitty 猫 猫咪 小猫
+dog puppy pup 狗 狗狗 小狗
+apartment flat 公寓
+bike bicycle cycle 自行车 单车
+car vehicle 车 汽车
+movie film 电影
+holiday vacation 假期 休假
+university college uni 大学
+company firm employer 公司
+doctor physician gp 医生 大夫
+medication medicine meds 药 药物
+developer dev programmer engineer 程序员 开发 工程师
+computer machine laptop pc 电脑 机器
+中文 汉语
+英文 英语
+日文 日语
+database db 数据库
+production prod 生产 线上
+environment env 环境
+configuration config setting 配置
+documentation doc docs 文档
+dependency dep deps 依赖
+directory folder dir 目录 文件夹
+authentication auth 认证 鉴权
+message msg 信息 消息
+pr pull_request
+postgres postgresql pg
+kubernetes k8s
+javascript js
+typescript ts
+macos mac osx
+indent indentation 缩进
+color colour 颜色
+dark_mode dark_theme 深色 暗色
+"""
+
+# Says what sort of thing its neighbour is. A note may add one, as in "the main branch" or "port 8200".
+CLASSIFIERS = """port server service environment branch version language tool library framework package file directory
+    command code message style format system database editor manager number city pet approach option mode
+    端口 服务 服务器 环境 分支 版本 语言 工具 库 框架 文件 目录 命令 代码 信息 风格 格式 系统 数据库 编辑器 宠物 方案 模式"""
