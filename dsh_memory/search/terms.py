@@ -22,6 +22,7 @@ _LETTERS = rf"(?:[^\W_{UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0981-\u0dff])+"
 WORD = re.compile(rf"{_LETTERS}(?:[-_.'’]+{_LETTERS})*(?:(?<=\b[A-Za-z])(?:\+\+|#))?")
 _CLITIC = re.compile(r"(?:^(?:won|can)['’]t|['’](?:s|t|d|m|re|ve|ll))$", re.IGNORECASE)
 _JOINT = re.compile(r"[-_.'’]+|(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_WORD_CHARACTER = re.compile(f"[{HAN}\uac00-\ud7a3]")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -32,6 +33,11 @@ def terms(text: str) -> list[str]:
     for place, piece in enumerate(RUN.split(normalise(text))):
         found += windows(simplified(piece)) if place % 2 else spaced_terms(piece)
     return found
+
+
+def characters(text: str) -> set[str]:
+    """The characters that can be a word by themselves, as 猫 is. The index holds them beside the terms."""
+    return set() if text.isascii() else set(_WORD_CHARACTER.findall(text)) - STOP_CHARACTERS
 
 
 def normalise(text: str) -> str:

@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 import datetime as dt
+import io
 import re
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterable, Iterator
+
+from msgspec import Struct
 
 from dsh_memory.store import blocks, disk, episodes, markdown, notes, removals, tasks, turns
 from dsh_memory.store.disk import Stamp
@@ -30,6 +34,26 @@ _PROSE: tuple[tuple[str, Source], ...] = (
     ("archive/", "archive"),
 )
 _FOLDERS = ("diary", "letters", "episodes", "weekly", "history", ".archive", "archive", "short-term")
+# Where a searchable file can appear. Each change that we make also passes through .state.
+WATCHED_FOLDERS = (
+    *("", "long-term", ".state", ".raw", *_FOLDERS),
+    *(prefix.rstrip("/") for prefix, _ in _PROSE if prefix.count("/") > 1),
+)
+
+
+class Cursor(Struct, frozen=True):
+    """How much of a turn log has been read, and the checksum of those bytes."""
+
+    offset: int = 0
+    checksum: int = 0
+
+
+class Reading(Struct):
+    """With `appended`, the passages follow those read before; otherwise they are all that the file holds."""
+
+    passages: Iterable[Passage]
+    cursor: Cursor = Cursor()
+    appended: bool = False
 
 
 def markdown_files(layer: Layer) -> dict[str, Stamp]:
@@ -70,20 +94,38 @@ def source_of(name: str) -> Source:
     return next((source for prefix, source in _PROSE if name.startswith(prefix)), "file")
 
 
-def read(layer: Layer, name: str, offset: int = 0) -> tuple[list[Passage], int]:
-    """The file's passages. For a turn log, those from `offset` on, and the offset to go on from; else 0."""
-    if name.startswith(".raw/"):
-        return _messages(layer, name, offset)
+def is_log(name: str) -> bool:
+    return name.startswith(".raw/")
+
+
+def holds_notes(layer: Layer, name: str) -> bool:
+    return name == PUBLISHED or (not is_log(name) and notes.kind_of(layer, name) is not None)
+
+
+def read(layer: Layer, name: str, cursor: Cursor | None = None) -> Reading:
+    """The file's passages. Of a turn log that has only grown since `cursor`, just the new ones."""
+    if not is_log(name):
+        return Reading(list(_document(layer, name)))
+    layer.warnings.pop(name, None)
+    data = layer.data(name)
+    last_line = data.rfind(b"\n") + 1
+    if disk.decode_line(data[last_line:], dict) is None:
+        data = data[:last_line]  # still being written
+    start = cursor.offset if cursor and zlib.crc32(data[: cursor.offset]) == cursor.checksum else 0
+    return Reading(_messages(layer, name, data[start:]), Cursor(len(data), zlib.crc32(data)), appended=start > 0)
+
+
+def _document(layer: Layer, name: str) -> Iterable[Passage]:
     if name == tasks.FILE:
-        return list(_tasks(layer)), 0
+        return _tasks(layer)
     if name == PUBLISHED:
         outside = "".join(part.raw for part in blocks.read(layer, name) if not part.id)
-        return [*_notes(layer, name), *_prose(layer, name, outside)], 0
+        return [*_notes(layer, name), *_prose(layer, name, outside)]
     if notes.kind_of(layer, name):
-        return list(_notes(layer, name)), 0
+        return _notes(layer, name)
     if name.startswith("episodes/"):
-        return list(_episodes(layer, name)), 0
-    return [found for part in blocks.read(layer, name) for found in _prose(layer, name, part.body, part.id)], 0
+        return _episodes(layer, name)
+    return (found for part in blocks.read(layer, name) for found in _prose(layer, name, part.body, part.id))
 
 
 def _midnight(layer: Layer, day: dt.date | None) -> dt.datetime | None:
@@ -107,24 +149,16 @@ def _tasks(layer: Layer) -> Iterator[Passage]:
         yield Passage(f"task:{task.id}", task.id, "task", redact(text), task.events[-1].evidence.time)
 
 
-def _messages(layer: Layer, name: str, offset: int) -> tuple[list[Passage], int]:
-    data = layer.data(name, offset)
-    lines, zone = data.splitlines(), layer.settings.zone
-    end = offset + len(data)
-    if lines and not data.endswith(b"\n") and disk.decode_line(lines[-1], dict) is None:
-        end -= len(lines.pop())  # still being written
-    found = []
-    for line in lines:
+def _messages(layer: Layer, name: str, data: bytes) -> Iterator[Passage]:
+    zone = layer.settings.zone
+    for line in io.BytesIO(data):
         if message := disk.decode_line(line, Logged):
             time = message.time if message.time.tzinfo else message.time.replace(tzinfo=zone)
             key, text = f"message:{message.key}", redact(message.text)
-            found.append(
-                Passage(key, message.id, "message", text, time, message.session, message.speaker, message.turn)
-            )
+            yield Passage(key, message.id, "message", text, time, message.session, message.speaker, message.turn)
         elif text := "\n".join(disk.strings_in(disk.decode_line(line, dict))):  # another plugin's line
-            key = f"line:{disk.digest(line)}"
-            found.append(Passage(key, key, "message", turns.storable(text), _midnight(layer, turns.day_of(name))))
-    return found, end
+            key = f"line:{disk.digest(line.rstrip())}"
+            yield Passage(key, key, "message", turns.storable(text), _midnight(layer, turns.day_of(name)))
 
 
 def _episodes(layer: Layer, name: str) -> Iterator[Passage]:

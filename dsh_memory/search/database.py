@@ -1,0 +1,107 @@
+"""The index file of one layer: its schema, its connections, and starting afresh in place."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import apsw
+
+from dsh_memory.store import disk
+from dsh_memory.texts import DshMemoryError
+
+FILE = "index.db"
+FORMAT = 1  # raise it when the schema, the terms or the passages of a file change
+WRITE_SECONDS = 60
+DAMAGE = (apsw.CorruptError, apsw.NotADBError, apsw.SQLError)
+
+# A passage's id is its file's slot, then its place in the file. So the turns around it have the ids around it, and
+# since slots run from notes through new files to old ones, a posting list that is cut short loses the oldest.
+PLACE_BITS = 24
+NOTE_SLOTS = 4096
+_SCHEMA = """
+CREATE TABLE state(identity TEXT, revision INTEGER, passages INTEGER, length INTEGER, vector_revision INTEGER);
+CREATE TABLE files(name BLOB PRIMARY KEY, record BLOB) WITHOUT ROWID;
+CREATE TABLE passages(id INTEGER PRIMARY KEY, terms TEXT, passage BLOB);
+CREATE TABLE frequencies(term TEXT PRIMARY KEY, passages INTEGER) WITHOUT ROWID;
+CREATE VIRTUAL TABLE postings USING fts5(
+    terms, content='', detail=none, columnsize=0, tokenize="ascii tokenchars '_+#'");
+INSERT INTO postings(postings, rank) VALUES('hashsize', 8000000);
+CREATE TABLE vectors(serial INTEGER PRIMARY KEY AUTOINCREMENT, id INTEGER, model TEXT, vector BLOB, UNIQUE(id, model));
+INSERT INTO state VALUES(?, random(), 0, 0, random());
+"""
+
+
+def connect(path: Path, seconds: float) -> apsw.Connection:
+    connection = apsw.Connection(str(path), apsw.SQLITE_OPEN_READWRITE)
+    connection.set_busy_timeout(int(seconds * 1000))
+    return connection
+
+
+def identity_of(connection: apsw.Connection) -> str | None:
+    """None for a file that is empty, damaged or not ours."""
+    try:
+        identity: str | None = connection.execute("SELECT identity FROM state").get
+    except DAMAGE:
+        return None
+    return identity
+
+
+def prepare(path: Path, identity: str, *, afresh: bool = False) -> None:
+    """Leave a usable index at `path`. It is emptied, never replaced, since other processes may have it open."""
+    with disk.lock(path.with_suffix(".lock")):
+        if not path.exists():
+            for suffix in ("-wal", "-shm"):  # those of a deleted index, which somebody may still have open
+                Path(f"{path}{suffix}").unlink(missing_ok=True)
+            path.touch(mode=0o600)  # SQLite gives its side files the same mode
+        connection = connect(path, WRITE_SECONDS)
+        try:
+            if afresh or identity_of(connection) != identity:
+                identity_of(connection)  # SQLite must have tried to read the file, or it leaves WAL mode
+                connection.config(apsw.SQLITE_DBCONFIG_RESET_DATABASE, 1)
+                connection.execute("VACUUM")
+                connection.config(apsw.SQLITE_DBCONFIG_RESET_DATABASE, 0)
+                connection.pragma("journal_mode", "wal")
+                with writing(connection):
+                    connection.execute(_SCHEMA, (identity,))
+        finally:
+            connection.close()
+
+
+def open_for_writing(path: Path) -> apsw.Connection:
+    connection = connect(path, WRITE_SECONDS)
+    # The last changes may be lost in a power cut, and are then read from the files again.
+    connection.execute("PRAGMA synchronous=normal; PRAGMA cache_size=-16000")
+    connection.pragma("journal_size_limit", 4_000_000)
+    return connection
+
+
+@contextmanager
+def writing(connection: apsw.Connection) -> Iterator[None]:
+    connection.execute("BEGIN IMMEDIATE")
+    try:
+        yield
+        connection.execute("COMMIT")
+    finally:
+        if connection.in_transaction:
+            connection.execute("ROLLBACK")
+
+
+def scrub(connection: apsw.Connection) -> None:
+    """Rewrite the file, so that nothing deleted stays in posting lists, free pages or the write-ahead log."""
+    with writing(connection):
+        connection.execute("INSERT INTO postings(postings) VALUES('optimize')")
+    connection.execute("VACUUM")
+    connection.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_TRUNCATE)
+
+
+@contextmanager
+def explained(path: Path) -> Iterator[None]:
+    try:
+        with disk.explained(path):
+            yield
+    except apsw.BusyError:
+        raise disk.Busy("store.busy", path=str(path)) from None
+    except apsw.Error as error:
+        raise DshMemoryError("search.failed", path=str(path), cause=str(error)) from error

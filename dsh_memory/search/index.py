@@ -1,0 +1,173 @@
+"""One layer's index, kept fresh: at once, or by a thread of its own."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Collection, Iterator
+from contextlib import closing, contextmanager
+
+import apsw
+import msgspec
+
+from dsh_memory.search import database, writer
+from dsh_memory.search.chore import Chore
+from dsh_memory.search.reader import Reader
+from dsh_memory.store import disk
+from dsh_memory.store.layer import Layer
+from dsh_memory.store.watch import Watch
+from dsh_memory.texts import DshMemoryError
+
+Progress = Callable[[int, int], None]
+DAMAGE = (*database.DAMAGE, msgspec.DecodeError, UnicodeDecodeError)
+_QUICK_BYTES = 2_000_000  # a larger backlog is a build, which nobody in the host waits for
+_READ_SECONDS = 0.2
+_CLOSE_SECONDS = 5
+
+
+class Index:
+    """Any thread may call it. Readers take turns on one connection, and never wait for a writer."""
+
+    def __init__(self, layer: Layer, make_way: Callable[[], object]) -> None:
+        self.layer = layer
+        self.path = layer.cache / database.FILE
+        self.afresh = False  # set it to have the next refresh start from nothing
+        self.closed = False
+        self.chore = Chore(self._refresh_quietly)
+        self._make_way = make_way
+        self._watch = Watch()
+        self._reading = threading.RLock()
+        self._writing = threading.RLock()
+        self._connection: apsw.Connection | None = None
+        self._inode = 0
+        self._agreed: tuple[object, int] = (None, 0)  # the listing and the revision that last agreed
+        self._outdated: Collection[int] = ()
+
+    def refresh(self, *, thorough: bool = False, progress: Progress | None = None) -> None:
+        """Return once the index agrees with the files."""
+        with database.explained(self.path):
+            if self._pending_bytes(thorough) is not None:
+                self._catch_up(progress, lambda: None)
+
+    def refresh_soon(self, *, thorough: bool = False) -> threading.Event | None:
+        """Leave the work to the thread. Returns the event of its end, if that is near."""
+        with database.explained(self.path):
+            size = self._pending_bytes(thorough)
+        if size is None:
+            return None
+        done = self.chore.request()
+        return done if size <= _QUICK_BYTES else None
+
+    @contextmanager
+    def read(self) -> Iterator[Reader | None]:
+        """None while there is no usable index."""
+        with self._snapshot() as connection:
+            yield connection and Reader(connection, self.layer, self._outdated)
+
+    @contextmanager
+    def write(self) -> Iterator[apsw.Connection]:
+        with self._writing, closing(database.open_for_writing(self.path)) as connection:
+            yield connection
+
+    def disconnect(self) -> None:
+        with self._reading:
+            if self._connection:
+                self._connection.close()
+            self._connection = None
+
+    def close(self) -> None:
+        self.closed = True
+        self.chore.join(_CLOSE_SECONDS)
+        self.disconnect()
+
+    @property
+    def _identity(self) -> str:
+        return f"{database.FORMAT} {self.layer.settings.zone}"
+
+    @contextmanager
+    def _snapshot(self) -> Iterator[apsw.Connection | None]:
+        with self._reading:
+            stamp = disk.stamp(self.path)
+            if stamp is None or stamp[2] != self._inode:
+                self.disconnect()
+            if stamp is None or self.afresh:
+                yield None
+                return
+            if self._connection is None:
+                self._connection, self._inode = database.connect(self.path, _READ_SECONDS), stamp[2]
+            connection = self._connection
+            connection.execute("BEGIN")
+            try:
+                yield connection if database.identity_of(connection) == self._identity else None
+            finally:
+                if connection.in_transaction:
+                    connection.execute("ROLLBACK")
+
+    def _pending_bytes(self, thorough: bool) -> int | None:
+        """How much there is to read, or None if the index is up to date."""
+        with self._snapshot() as connection:
+            files = self._watch.files(self.layer, thorough=thorough)
+            if connection is None:
+                return sum(stamp[1] for stamp in files.values()) if files or self.path.exists() else None
+            try:
+                revision = connection.execute("SELECT revision FROM state").get
+                if files is self._agreed[0] and revision == self._agreed[1]:
+                    return None
+                backlog = writer.Backlog(connection, self.layer, files)
+            except DAMAGE:
+                self.afresh = True
+                return self._pending_bytes(thorough)
+            self._outdated = backlog.outdated
+            if backlog:
+                return backlog.size
+            self._agreed = (files, revision)
+            return None
+
+    def _refresh_quietly(self) -> None:
+        try:
+            with database.explained(self.path):
+                self._catch_up(None, self._make_way)
+        except DshMemoryError as error:
+            self.layer.warn(self.path, error.notice)
+
+    def _catch_up(self, progress: Progress | None, pause: Callable[[], object]) -> None:
+        with self._writing:
+            try:
+                self._write_backlog(progress, pause)
+            except DAMAGE:
+                self.afresh = True
+                self._write_backlog(progress, pause)
+        self.layer.warnings.pop(str(self.path), None)
+
+    def _write_backlog(self, progress: Progress | None, pause: Callable[[], object]) -> None:
+        def go_on() -> bool:
+            pause()
+            return not (self.closed or self.afresh)
+
+        total, finished = 0, False
+        while not (finished or self.closed):
+            self._make_usable()
+            with self.write() as connection, database.writing(connection):
+                with self._reading:
+                    files = self._watch.files(self.layer) if total else self._watch.latest
+                # Another process may have done some of the work while this one waited for the lock.
+                backlog = writer.Backlog(connection, self.layer, files)
+                total = max(total, backlog.size, 1)
+                if progress:
+                    progress(total - backlog.size, total)
+                finished = writer.write_batch(connection, self.layer, backlog, go_on) and not self.afresh
+                revision = connection.execute("SELECT revision FROM state").get
+        with self._reading:
+            if finished and files is self._watch.latest:
+                self._agreed, self._outdated = (files, revision), ()
+        if progress:
+            progress(total, total)
+
+    def _make_usable(self) -> None:
+        with self._snapshot() as connection:
+            if connection:
+                return
+        self.disconnect()
+        database.prepare(self.path, self._identity, afresh=self.afresh)
+        self.afresh = False
+        with self._snapshot():  # while one connection stays open, closing another costs no checkpoint
+            pass

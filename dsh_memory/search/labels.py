@@ -1,0 +1,56 @@
+"""Labels: tokens that say when a passage was written and who said it. No word begins with their `#`."""
+
+from __future__ import annotations
+
+import datetime as dt
+from functools import lru_cache
+
+from dsh_memory.search.dates import Span
+from dsh_memory.search.terms import terms
+from dsh_memory.store.records import Passage
+
+_LONGEST_IN_DAYS = 45
+
+
+def labels(passage: Passage, zone: dt.tzinfo) -> tuple[str, ...]:
+    return _labels(day_of(passage, zone), passage.speaker)
+
+
+def day_of(passage: Passage, zone: dt.tzinfo) -> int:
+    """The day as an ordinal, or 0."""
+    try:
+        return passage.time.astimezone(zone).toordinal() if passage.time else 0
+    except (OverflowError, ValueError):
+        return 0
+
+
+@lru_cache(maxsize=256)
+def _labels(day: int, speaker: str) -> tuple[str, ...]:
+    return (*((f"#d{day}", _month(day)) if day else ()), *map(speaker_label, name_terms(speaker)))
+
+
+@lru_cache(maxsize=256)
+def name_terms(speaker: str) -> frozenset[str]:
+    return frozenset(() if speaker in ("user", "assistant") else terms(speaker))
+
+
+def speaker_label(term: str) -> str:
+    return f"#s{term}"
+
+
+def span_labels(span: Span) -> set[str]:
+    """Labels that cover `span`, and perhaps a little more."""
+    first, last = span
+    if last - first > _LONGEST_IN_DAYS:
+        return {_month(day) for day in (*range(first, last, 28), last)}
+    return {f"#d{day}" for day in range(first, last + 1)}
+
+
+def forget_cached_names() -> None:
+    _labels.cache_clear()
+    name_terms.cache_clear()
+
+
+def _month(day: int) -> str:
+    date = dt.date.fromordinal(day)
+    return f"#m{date.year * 12 + date.month}"

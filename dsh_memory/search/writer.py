@@ -1,0 +1,187 @@
+"""Bringing an index into line with the files."""
+
+from __future__ import annotations
+
+import datetime as dt
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+
+import apsw
+import msgspec
+
+from dsh_memory.search.database import NOTE_SLOTS, PLACE_BITS
+from dsh_memory.search.labels import labels
+from dsh_memory.search.terms import characters, terms
+from dsh_memory.store import passages, turns
+from dsh_memory.store.disk import Stamp
+from dsh_memory.store.layer import Layer
+from dsh_memory.store.records import Passage
+
+_BATCH_BYTES = 4_000_000
+_SLOTS_A_DAY = 16
+_LAST_DAY = dt.date(2150, 1, 1)
+_encode = msgspec.json.Encoder().encode
+decode_passage = msgspec.json.Decoder(Passage).decode
+
+
+class Indexed(msgspec.Struct, array_like=True):
+    """What the index holds of one file."""
+
+    slot: int
+    stamp: Stamp
+    cursor: passages.Cursor
+    unreadable: bool
+
+
+_decode_indexed = msgspec.msgpack.Decoder(Indexed).decode
+
+
+class Backlog:
+    """How the index differs from the files."""
+
+    def __init__(self, connection: apsw.Connection, layer: Layer, files: dict[str, Stamp]) -> None:
+        rows = connection.execute("SELECT name, record FROM files")
+        self.indexed = {os.fsdecode(name): _decode_indexed(record) for name, record in rows}
+        self.files = files
+        self.gone = self.indexed.keys() - files.keys()
+        self.changed: dict[str, int] = {}  # with the number of bytes to read
+        self.outdated = {self.indexed[name].slot for name in self.gone}  # slots whose text may no longer exist
+        for name, stamp in files.items():
+            old = self.indexed.get(name)
+            if old is None:
+                self.changed[name] = stamp[1]
+            # Each process tries an unreadable file once, so that each can name it in a warning.
+            elif old.stamp != stamp or (old.unreadable and name not in layer.warnings):
+                grew = passages.is_log(name) and stamp[1] > old.stamp[1]
+                self.changed[name] = stamp[1] - old.stamp[1] if grew else stamp[1]
+                if not grew:
+                    self.outdated.add(old.slot)
+        self.size = sum(self.changed.values())
+
+    def __bool__(self) -> bool:
+        return bool(self.gone or self.changed)
+
+
+def write_batch(connection: apsw.Connection, layer: Layer, backlog: Backlog, go_on: Callable[[], bool]) -> bool:
+    """Work off the most urgent part of `backlog`, inside the caller's transaction. True if that was all of it."""
+    batch, left = _Batch(connection, layer), len(backlog.changed)
+    for name in backlog.gone:
+        batch.remove(batch.rows(backlog.indexed[name].slot))
+        connection.execute("DELETE FROM files WHERE name = ?", (os.fsencode(name),))
+    for name, slot in _most_urgent(layer, backlog):
+        if not go_on():
+            break
+        batch.update(name, slot, backlog.files[name], backlog.indexed.get(name))
+        left -= 1
+    if backlog:
+        batch.finish()
+    return left == 0
+
+
+def _most_urgent(layer: Layer, backlog: Backlog) -> Iterator[tuple[str, int]]:
+    """Files with their slots: notes, then the newest. FTS5 is also quickest when ids arrive in rising order."""
+    wishes = sorted(
+        (old.slot if (old := backlog.indexed.get(name)) else _wished_slot(layer, name, backlog.files[name]), name)
+        for name in backlog.changed
+    )
+    taken = {old.slot for old in backlog.indexed.values()}
+    free, room = 0, _BATCH_BYTES
+    # Notes can be found as soon as they are committed, so they don't wait for a large batch.
+    notes_alone = backlog.size > _BATCH_BYTES and bool(wishes) and wishes[0][0] < NOTE_SLOTS
+    for slot, name in wishes:
+        if room <= 0 or (notes_alone and slot >= NOTE_SLOTS):
+            return
+        if name not in backlog.indexed:
+            free = max(free, slot)
+            while free in taken:
+                free += 1
+            taken.add(slot := free)
+        room -= backlog.changed[name]
+        yield name, slot
+
+
+def _wished_slot(layer: Layer, name: str, stamp: Stamp) -> int:
+    if passages.holds_notes(layer, name):
+        return 1
+    day = turns.day_of(name)
+    number = day.toordinal() if day else dt.date(1970, 1, 1).toordinal() + stamp[0] // 86_400_000_000_000
+    return NOTE_SLOTS + _SLOTS_A_DAY * max(_LAST_DAY.toordinal() - number, 0)
+
+
+class _Batch:
+    def __init__(self, connection: apsw.Connection, layer: Layer) -> None:
+        self._connection, self._layer, self._zone = connection, layer, layer.settings.zone
+        self._added: Counter[str] = Counter()
+        self._removed: Counter[str] = Counter()
+        self._passages = self._length = 0
+
+    def rows(self, slot: int) -> list[tuple[int, str, bytes]]:
+        query = "SELECT id, terms, passage FROM passages WHERE id >= ? AND id < ?"
+        return list(self._connection.execute(query, _ids(slot)))
+
+    def update(self, name: str, slot: int, stamp: Stamp, old: Indexed | None) -> None:
+        reading = passages.read(self._layer, name, old.cursor if old else None)
+        fresh = reading.passages
+        if old and not reading.appended:
+            rows = self.rows(slot)
+            if not passages.is_log(name):  # order matters only between turns, so the unchanged ones can stay
+                wanted = {_encode(passage): passage for passage in fresh}
+                rows = [row for row in rows if wanted.pop(row[2], None) is None]
+                fresh = wanted.values()
+            self.remove(rows)
+        last = self._connection.execute("SELECT max(id) FROM passages WHERE id >= ? AND id < ?", _ids(slot)).get
+        self._add(fresh, last + 1 if last else _ids(slot)[0])
+        record = msgspec.msgpack.encode(Indexed(slot, stamp, reading.cursor, name in self._layer.warnings))
+        self._connection.execute("INSERT OR REPLACE INTO files VALUES(?, ?)", (os.fsencode(name), record))
+
+    def _add(self, fresh: Iterable[Passage], first_id: int) -> None:
+        numbered = enumerate(fresh, first_id)
+        while chunk := list(islice(numbered, 200)):
+            rows, postings = [], []
+            for number, passage in chunk:
+                found = terms(passage.text)
+                joined = " ".join(found)
+                tokens = self._tokens(found, joined, passage)
+                self._added.update(tokens)
+                self._length += len(found)
+                rows.append((number, joined, _encode(passage)))
+                postings.append((number, " ".join(tokens)))
+            self._passages += len(rows)
+            self._connection.executemany("INSERT INTO passages VALUES(?, ?, ?)", rows)
+            self._connection.executemany("INSERT INTO postings(rowid, terms) VALUES(?, ?)", postings)
+
+    def remove(self, rows: list[tuple[int, str, bytes]]) -> None:
+        for number, joined, encoded in rows:
+            found = joined.split()
+            tokens = self._tokens(found, joined, decode_passage(encoded))
+            self._removed.update(tokens)
+            self._length -= len(found)
+            self._passages -= 1
+            self._connection.execute(
+                "INSERT INTO postings(postings, rowid, terms) VALUES('delete', ?, ?);DELETE FROM passages WHERE id = ?",
+                (number, " ".join(tokens), number),
+            )
+            if self._connection.execute("DELETE FROM vectors WHERE id = ? RETURNING 1", (number,)).fetchall():
+                self._connection.execute("UPDATE state SET vector_revision = random()")
+
+    def _tokens(self, found: list[str], joined: str, passage: Passage) -> set[str]:
+        return {*found, *characters(joined), *labels(passage, self._zone)}
+
+    def finish(self) -> None:
+        self._added.subtract(self._removed)
+        execute, executemany = self._connection.execute, self._connection.executemany
+        executemany(
+            "INSERT INTO frequencies VALUES(?, ?) ON CONFLICT DO UPDATE SET passages = passages + excluded.passages",
+            ((term, self._added[term]) for term in sorted(self._added)),
+        )
+        executemany("DELETE FROM frequencies WHERE term = ? AND passages <= 0", zip(self._removed))
+        execute(
+            "UPDATE state SET revision = random(), passages = passages + ?, length = length + ?",
+            (self._passages, self._length),
+        )
+
+
+def _ids(slot: int) -> tuple[int, int]:
+    return slot << PLACE_BITS, (slot + 1) << PLACE_BITS
