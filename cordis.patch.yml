@@ -1,1 +1,3 @@
-[{"insert": [{"id": "memory", "name": "dsh-memory"}]}]
+- insert:
+    - id: memory
+      name: dsh-memory
