@@ -1,0 +1,45 @@
+"""Long-term memory for DeepSeek Harness. The names here are public; the modules behind them are not."""
+
+from typing import TYPE_CHECKING
+
+from dsh_memory.curate.model import ModelError, ModelReply, ModelRequest
+from dsh_memory.hookspecs import Call, Command, Injection, Job, Prompt, Reply, Tool, hookimpl
+from dsh_memory.store.records import Message, Note, Turn
+from dsh_memory.texts import DshMemoryError
+
+if TYPE_CHECKING:
+    from dsh_memory.curate.lookup import Hit
+    from dsh_memory.memory import Memory
+
+__all__ = [
+    "Call",
+    "Command",
+    "DshMemoryError",
+    "Hit",
+    "Injection",
+    "Job",
+    "Memory",
+    "Message",
+    "ModelError",
+    "ModelReply",
+    "ModelRequest",
+    "Note",
+    "Prompt",
+    "Reply",
+    "Tool",
+    "Turn",
+    "hookimpl",
+]
+
+
+def __getattr__(name: str) -> object:
+    # These bring in the whole engine, and the sidecar must answer its first request before that.
+    if name == "Memory":
+        from dsh_memory.memory import Memory
+
+        return Memory
+    if name == "Hit":
+        from dsh_memory.curate.lookup import Hit
+
+        return Hit
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

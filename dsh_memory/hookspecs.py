@@ -18,10 +18,11 @@ hookimpl = pluggy.HookimplMarker("dsh_memory")
 
 
 class Prompt(Struct, frozen=True):
-    """A user's message that the model has not seen yet."""
+    """A user's message that the model has not seen yet, and the one before it, if this host has seen that."""
 
     session: str
     text: str
+    previous: str = ""
 
 
 class Injection(Struct, frozen=True):
@@ -56,7 +57,11 @@ class Reply(Struct, frozen=True):
 
 
 class Command(Struct, frozen=True):
-    """A subcommand of `/memory` and `dsh-memory`. `run` gets the words after the name, without its `flags`."""
+    """A subcommand of `/memory` and `dsh-memory`.
+
+    `run` gets the words after the name, and those of its `flags` that were given as `--flag`. A `usage` with
+    `<…>` in it demands words, and an empty one allows none.
+    """
 
     name: str
     usage: str

@@ -42,6 +42,10 @@ class Receipt(Struct, frozen=True, omit_defaults=True):
         return (*(self.snapshot or ()), *self.updated, *self.recalled)
 
 
+PicksMessage = Callable[[Receipt], bool]
+PicksItem = Callable[[Receipt, Given], bool]
+
+
 class Window(Struct):
     """What the model can still see of a conversation: everything since its last compaction."""
 
@@ -69,7 +73,9 @@ def receipts(own: Path, session: str) -> list[Receipt]:
 def window(own: Path, session: str) -> Window:
     data = disk.read_bytes(_path(own, session))
     seen = Window()
-    for receipt in disk.decode_lines(data[data.rfind(b"\n", 0, max(data.rfind(b'"compaction":true'), 0)) + 1 :], Receipt):
+    for receipt in disk.decode_lines(
+        data[data.rfind(b"\n", 0, max(data.rfind(b'"compaction":true'), 0)) + 1 :], Receipt
+    ):
         if receipt.compaction:
             seen = Window(receipt.time)
         seen.has_snapshot |= receipt.snapshot is not None
@@ -79,25 +85,27 @@ def window(own: Path, session: str) -> Window:
     return seen
 
 
-def blank(own: Path, message: Callable[[Receipt], bool], item: Callable[[Receipt, Given], bool]) -> None:
-    """Take the text out of the messages and items that the two tests pick, in every conversation."""
+def blanked(receipt: Receipt, message: PicksMessage, item: PicksItem) -> Receipt:
+    """The receipt without the text of the message and the items that the two tests pick."""
 
-    def blanked(receipt: Receipt) -> Receipt:
-        def each(items: tuple[Given, ...]) -> tuple[Given, ...]:
-            return tuple(replace(given, text="", matched=()) if item(receipt, given) else given for given in items)
+    def each(items: tuple[Given, ...]) -> tuple[Given, ...]:
+        return tuple(replace(given, text="", matched=()) if item(receipt, given) else given for given in items)
 
-        return replace(
-            receipt,
-            message="" if message(receipt) else receipt.message,
-            snapshot=receipt.snapshot and each(receipt.snapshot),
-            recalled=each(receipt.recalled),
-            updated=each(receipt.updated),
-        )
+    return replace(
+        receipt,
+        message="" if message(receipt) else receipt.message,
+        snapshot=receipt.snapshot and each(receipt.snapshot),
+        recalled=each(receipt.recalled),
+        updated=each(receipt.updated),
+    )
 
+
+def blank(own: Path, message: PicksMessage, item: PicksItem) -> None:
+    """`blanked`, in every conversation."""
     for path in own.glob("conversations/*.jsonl"):
         with disk.explained(path), disk.lock(own / "conversations.lock"):
             before = disk.read_bytes(path)
-            after = disk.encode_lines(map(blanked, disk.decode_lines(before, Receipt)))
+            after = disk.encode_lines(blanked(r, message, item) for r in disk.decode_lines(before, Receipt))
             if after != before:
                 disk.replace(path, after, locked=True)
 

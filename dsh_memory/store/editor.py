@@ -4,17 +4,16 @@ from __future__ import annotations
 
 import datetime as dt
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
 from dsh_memory.store import blocks, ledger, markdown, notes, removals
-from dsh_memory.store.layer import PUBLISHED, Layer
+from dsh_memory.store.layer import PUBLISHED
 from dsh_memory.store.ledger import Action, Author, Change
 from dsh_memory.store.markdown import Entry
 from dsh_memory.store.records import ARCHIVED, KINDS, Evidence, Note
-from dsh_memory.store.transaction import Transaction, change
+from dsh_memory.store.transaction import Transaction
 from dsh_memory.texts import say
 
 LIVE = ("current", "published", "overflowed")

@@ -12,8 +12,8 @@ import msgspec
 from dsh_memory.config import Settings
 from dsh_memory.store import disk, git, markdown
 from dsh_memory.store.layer import Layer
-from dsh_memory.store.records import KINDS
 from dsh_memory.store.notes import PROJECT_MARK
+from dsh_memory.store.records import KINDS
 from dsh_memory.store.transaction import change
 from dsh_memory.texts import DshMemoryError, Notice
 

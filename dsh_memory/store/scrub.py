@@ -4,14 +4,25 @@ from __future__ import annotations
 
 import datetime as dt
 from collections.abc import Iterator
-
 from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from dsh_memory.store import blocks, disk, episodes, exclusions, ledger, markdown, notes, passages, removals, sections
-from dsh_memory.store import tasks, topics, turns
+from dsh_memory.store import (
+    blocks,
+    disk,
+    episodes,
+    exclusions,
+    ledger,
+    markdown,
+    notes,
+    passages,
+    removals,
+    sections,
+    tasks,
+    topics,
+)
 from dsh_memory.store.layer import PUBLISHED, SCRATCH, Layer
 from dsh_memory.store.records import Evidence, Logged
 from dsh_memory.store.secrets import redact
@@ -143,13 +154,16 @@ def _is_doomed_entry(layer: Layer, name: str, entry: markdown.Entry, doomed: Doo
 
 
 def _ledger(transaction: Transaction, doomed: Doomed) -> Iterator[str]:
-    lines, gone = [], {}
+    lines: list[bytes] = []
+    gone: dict[str, None] = {}
     for line in transaction.data(ledger.FILE).splitlines(keepends=True):
         change = disk.decode_line(line, ledger.Change)
         if change is None:
             lines.append(b"" if _is_doomed_line(line, doomed) else line)
             continue
-        before, after = (None if note is None or note.id in doomed.notes else note for note in (change.before, change.after))
+        before, after = (
+            None if note is None or note.id in doomed.notes else note for note in (change.before, change.after)
+        )
         evidence = tuple(item for item in change.evidence if not doomed.covers(item))
         gone |= {item.quote: None for item in change.evidence if doomed.covers(item)}
         gone |= {note.text: None for note in (change.before, change.after) if note and note.id in doomed.notes}

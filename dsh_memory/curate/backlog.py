@@ -1,0 +1,221 @@
+"""Working through the pending turns: what is due, in which batches, and what follows a failure."""
+
+from __future__ import annotations
+
+import datetime as dt
+import logging
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from dsh_memory.curate import calls, review
+from dsh_memory.curate.context import Context
+from dsh_memory.curate.distil import Batch, Distilled, distil, shown_text, summarise_turn
+from dsh_memory.curate.model import REQUEST_SECONDS, ModelError
+from dsh_memory.store import disk, episodes, sections, state, turns
+from dsh_memory.store.records import Logged
+from dsh_memory.store.state import Backoff, Retries
+from dsh_memory.texts import DshMemoryError
+
+IDLE = dt.timedelta(minutes=10)
+FAILURES_BEFORE_NOTICE = 3
+_BATCH_TURNS = 20
+_BATCH_CHARS = 16_000
+_LONGEST_WAIT = 6 * 3600
+_ASIDE_SECONDS = 7 * 86_400
+_Turn = list[Logged]
+
+
+def by_conversation(messages: Iterable[Logged]) -> dict[str, list[_Turn]]:
+    """Messages as turns. Imported ones have no numbers: there a turn is a message and the replies to it."""
+    conversations: dict[str, list[_Turn]] = {}
+    for message in sorted(messages, key=lambda message: (message.turn, message.time.timestamp())):
+        known = conversations.setdefault(message.session, [])
+        if known and known[-1][0].turn == message.turn and (message.turn or message.speaker == "assistant"):
+            known[-1].append(message)
+        else:
+            known.append([message])
+    return dict(sorted(conversations.items(), key=lambda item: item[1][0][0].time.timestamp()))
+
+
+def pending_turns(context: Context) -> list[_Turn]:
+    return [turn for known in by_conversation(turns.pending(context.project)).values() for turn in known]
+
+
+def _file(context: Context) -> Path:
+    return context.project.cache / "retries.json"
+
+
+def retries(context: Context) -> Retries:
+    return state.load(_file(context), Retries)
+
+
+def is_set_aside(known: Retries, turn: Sequence[Logged]) -> bool:
+    return disk.digest(turn[0].key) in known.set_aside
+
+
+def hurry(context: Context, session: str) -> None:
+    """Make a conversation's turns so far due at once."""
+    with state.updating(_file(context), Retries) as known:
+        known.urgent[disk.digest(session)] = context.now().timestamp()
+
+
+def run(context: Context, *, automatic: bool) -> Distilled:
+    """Distil what is due or, on request, everything."""
+    total = Distilled()
+    if not context.settings.notes_enabled:
+        raise DshMemoryError("input.disabled")
+    if turns.pending(context.project):
+        # Held across the calls, so that two hosts never pay for one turn twice.
+        lock = context.project.path(".state/distil.lock")
+        try:
+            with disk.explained(lock), disk.lock(lock, 0 if automatic else REQUEST_SECONDS + 30):
+                _drain(context, total, automatic)
+                if automatic and context.settings.episode_summary == "per-turn":
+                    _summarise_new_turns(context)
+        except disk.Busy:
+            if not automatic:
+                raise
+    if total.turns and context.settings.auto_promote:
+        review.promote(context)
+    total.pending = len(pending_turns(context))
+    return total
+
+
+def _drain(context: Context, total: Distilled, automatic: bool) -> None:
+    tried: set[str] = set()  # conversations, routes and turns that have failed in this run
+    while batch := _next_batch(context, tried, automatic):
+        known, names = retries(context), _Names(context, batch)
+        is_retry = names.conversation in known.conversations or names.turn in known.set_aside
+        try:
+            distil(context, batch, total, is_retry=is_retry)
+        except DshMemoryError as error:
+            total.error = error.code if isinstance(error, ModelError) else "STORE"
+            calls.note_error(context, total.error)
+            if total.error == "STORE":
+                context.project.warn("distil", error.notice)
+            tried.add(_failed(context, names, len(batch), total.error))
+        else:
+            context.project.warnings.pop("distil", None)
+            _succeeded(context, names)
+
+
+class _Names:
+    """How a batch is named in the retry state."""
+
+    def __init__(self, context: Context, batch: Batch) -> None:
+        first = batch[0][0]
+        self.route = str(calls.route_for(context, first.route))
+        self.conversation, self.turn = disk.digest(first.session), disk.digest(first.key)
+
+
+def _next_batch(context: Context, tried: set[str], automatic: bool) -> Batch:
+    known, now = retries(context), context.now()
+    conversations = by_conversation(turns.pending(context.project)).values()
+    fresh = ([turn for turn in waiting if not is_set_aside(known, turn)] for waiting in conversations)
+    due = [
+        _first_batch(waiting, known)
+        for waiting in fresh
+        if waiting and (not automatic or _is_due(context, waiting, known))
+    ]
+    # What has failed goes last, so that it never stands in the way of the rest.
+    due.sort(key=lambda batch: disk.digest(batch[0][0].session) in known.conversations)
+    aside: list[Batch] = [[turn] for waiting in conversations for turn in waiting if is_set_aside(known, turn)]
+    for batch in due + (aside if context.settings.distill_every_turns or not automatic else []):
+        names = _Names(context, batch)
+        waits = (
+            known.routes.get(names.route),
+            known.conversations.get(names.conversation),
+            known.set_aside.get(names.turn),
+        )
+        resting = automatic and any(wait and wait.holds(now) for wait in waits)
+        if not resting and not tried & {names.route, names.conversation, names.turn}:
+            return batch
+    return []
+
+
+def _is_due(context: Context, waiting: list[_Turn], known: Retries) -> bool:
+    every, now, last = context.settings.distill_every_turns, context.now(), waiting[-1][-1].time
+    name = disk.digest(waiting[0][0].session)
+    return bool(every) and (
+        len(waiting) >= every
+        or abs(now.timestamp() - last.timestamp()) >= IDLE.total_seconds()
+        # It ended with an earlier host, as a one-shot run does.
+        or (context.started is not None and last.timestamp() < context.started.timestamp())
+        or waiting[0][0].time.timestamp() <= known.urgent.get(name, 0)
+        or name in known.batch_turns
+    )
+
+
+def _first_batch(waiting: list[_Turn], known: Retries) -> Batch:
+    batch: list[_Turn] = []
+    size = 0
+    for turn in waiting[: known.batch_turns.get(disk.digest(waiting[0][0].session), _BATCH_TURNS)]:
+        size += sum(len(shown_text(message)) for message in turn)
+        if batch and (size > _BATCH_CHARS or turn[-1].route != batch[0][-1].route):
+            break
+        batch.append(turn)
+    return batch
+
+
+def _backoff(before: Backoff | None, now: dt.datetime, *, free: int = 0) -> Backoff:
+    """One more failure: a minute after the `free` ones, then twice as long each time."""
+    failures = (before.failures if before else 0) + 1
+    return Backoff(
+        failures, now.timestamp(), min(30 * 2 ** min(failures - free, 20), _LONGEST_WAIT) * (failures > free)
+    )
+
+
+def _failed(context: Context, names: _Names, size: int, code: str) -> str:
+    """Records the failure, and returns what this run must not try again."""
+    if code in calls.NOT_SENT:
+        return names.conversation if code == "BUDGET" else names.route
+    now, outage = context.now(), code in calls.TURNED_AWAY
+    with state.updating(_file(context), Retries) as known:
+        # One bad batch says little about the model, so only a run of them makes everything wait.
+        free = 0 if outage else FAILURES_BEFORE_NOTICE - 1
+        route = known.routes[names.route] = _backoff(known.routes.get(names.route), now, free=free)
+        if route.failures == FAILURES_BEFORE_NOTICE:
+            _give_notice(context, code)
+        blocked = names.route if outage or route.failures >= FAILURES_BEFORE_NOTICE else ""
+        if outage:
+            return blocked
+        alone_twice = size == 1 and known.batch_turns.get(names.conversation) == 1
+        if names.turn in known.set_aside or (alone_twice and names.conversation in known.conversations):
+            known.set_aside[names.turn] = Backoff(1, now.timestamp(), _ASIDE_SECONDS)
+            known.conversations.pop(names.conversation, None)
+            known.batch_turns.pop(names.conversation, None)
+            return blocked or names.turn
+        wait = known.conversations[names.conversation] = _backoff(known.conversations.get(names.conversation), now)
+        if wait.failures > 1:  # the first retry only asks differently
+            known.batch_turns[names.conversation] = (size + 1) // 2
+        return blocked or names.conversation
+
+
+def _give_notice(context: Context, code: str) -> None:
+    cause = context.explain(ModelError(code))
+    logging.getLogger("dsh_memory").warning(context.say("distil.failing", cause=cause))
+    if context.host:
+        with suppress(OSError):
+            context.host.diagnose("warn", "distill.failing", {"state": "failed", "code": code})
+
+
+def _succeeded(context: Context, names: _Names) -> None:
+    waiting = turns.pending(context.project)
+    conversations, keys = {disk.digest(m.session) for m in waiting}, {disk.digest(m.key) for m in waiting}
+    with state.updating(_file(context), Retries) as known:
+        known.routes.pop(names.route, None)
+        conversations_failing = conversations - {names.conversation}
+        known.conversations = {
+            name: wait for name, wait in known.conversations.items() if name in conversations_failing
+        }
+        known.batch_turns = {name: size for name, size in known.batch_turns.items() if name in conversations}
+        known.urgent = {name: time for name, time in known.urgent.items() if name in conversations}
+        known.set_aside = {name: wait for name, wait in known.set_aside.items() if name in keys}
+
+
+def _summarise_new_turns(context: Context) -> None:
+    for turn in pending_turns(context):
+        first = turn[0]
+        if not first.imported and episodes.section_id(first.session, first.turn) not in sections.read(context.project):
+            summarise_turn(context, turn)

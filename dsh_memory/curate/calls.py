@@ -1,0 +1,132 @@
+"""Every background model call goes through `ask`, which holds it to the daily budget and gets JSON out of it."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from functools import cache
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from dsh_memory.curate.context import Context
+from dsh_memory.curate.model import ModelError, ModelReply, ModelRequest
+from dsh_memory.store import state
+from dsh_memory.store.records import Route
+
+# The request never reached a model, so it cost nothing and says nothing about the batch.
+NOT_SENT = ("NO_MODEL", "NO_ROUTE", "NO_ADAPTER", "NO_CLIENT", "BUDGET")
+# The provider turned it away, whatever it held.
+TURNED_AWAY = ("AUTH", "RATE_LIMIT", "QUOTA", "TRANSPORT")
+_SMALLEST_ANSWER = 256
+_MAX_ANSWER_CHARS = 100_000
+
+
+@cache
+def prompt_text(name: str) -> str:
+    return (resources.files("dsh_memory.curate") / "prompts" / f"{name}.txt").read_text("utf-8").strip()
+
+
+def system_prompt(job: str, guidance: str) -> str:
+    """The user's guidance for a job, or else ours, followed by the rules that the code relies on."""
+    return f"{guidance.strip() or prompt_text(job)}\n\n{prompt_text(f'{job}-format')}"
+
+
+def estimate_tokens(text: str) -> int:
+    """About four Latin letters a token, and one Han character."""
+    latin = len(text.encode("ascii", "ignore"))
+    return latin // 4 + len(text) - latin + 1
+
+
+def route_for(context: Context, held_with: Route | None) -> Route | None:
+    """The model that the turns were held with, unless the settings name one."""
+    settings = context.settings
+    if not settings.model:
+        return held_with
+    return Route(settings.model_provider or (held_with.provider if held_with else ""), settings.model)
+
+
+def _spend_file(context: Context) -> Path:
+    return context.own / "spend.json"
+
+
+def spend(context: Context) -> state.Spend:
+    return state.load(_spend_file(context), state.Spend)
+
+
+def count_rejections(context: Context, reasons: Counter[str]) -> None:
+    if reasons:
+        with state.updating(_spend_file(context), state.Spend) as spent:
+            spent.rejections = dict(Counter(spent.rejections) + reasons)
+
+
+def note_error(context: Context, code: str | None) -> None:
+    last = spend(context).last_error
+    if code != (last and last.code) or code not in (None, *NOT_SENT):
+        with state.updating(_spend_file(context), state.Spend) as spent:
+            spent.last_error = state.Failure(code, context.now()) if code else None
+
+
+def ask(context: Context, request: ModelRequest, keys: tuple[str, ...]) -> dict[str, Any]:
+    """The model's JSON object, which is empty or has one of `keys`. Raises ModelError otherwise."""
+    try:
+        answer = _parse(_call(context, request), keys)
+    except ModelError as error:
+        note_error(context, error.code)
+        raise
+    note_error(context, None)
+    return answer
+
+
+def _call(context: Context, request: ModelRequest) -> ModelReply:
+    if context.model is None:
+        raise ModelError("NO_MODEL")
+    today, sent = context.now().date(), estimate_tokens(request.system + request.prompt)
+    # The worst case is booked first, so that neither a crash nor a second host can overspend.
+    with state.updating(_spend_file(context), state.Spend) as spent:
+        spent.days = dict(list(spent.days.items())[-30:])
+        usage = spent.days.setdefault(today, state.Usage())
+        room = min(request.max_tokens, context.settings.daily_token_budget - usage.tokens - sent)
+        if room < min(request.max_tokens, _SMALLEST_ANSWER):
+            raise ModelError("BUDGET")
+        usage.calls, usage.tokens = usage.calls + 1, usage.tokens + sent + room
+    calls, tokens = 1, sent
+    try:
+        answer = context.model(replace(request, max_tokens=room))
+        reply = ModelReply(answer) if isinstance(answer, str) else answer
+        tokens = reply.tokens or sent + estimate_tokens(reply.text)
+    except ModelError as error:
+        calls, tokens = int(error.code not in NOT_SENT), 0 if error.code in NOT_SENT + TURNED_AWAY else sent
+        raise
+    except Exception as error:  # a caller's own model may raise anything
+        raise ModelError("TIMEOUT" if isinstance(error, TimeoutError) else "TRANSPORT") from error
+    finally:
+        with state.updating(_spend_file(context), state.Spend) as spent:
+            usage = spent.days.setdefault(today, state.Usage(1, sent + room))
+            usage.calls, usage.tokens = usage.calls - 1 + calls, usage.tokens - sent - room + tokens
+    if reply.truncated and room < request.max_tokens:
+        raise ModelError("BUDGET")
+    return reply
+
+
+def _parse(reply: ModelReply, keys: tuple[str, ...]) -> dict[str, Any]:
+    import json_repair
+
+    text = re.sub(r"(?s)^\s*<think>.*?(</think>|$)", "", reply.text).strip()
+    # A cut-off answer could be repaired, but would silently lack its last notes.
+    if reply.truncated:
+        raise ModelError("TRUNCATED" if text else "ONLY_REASONING")
+    if not text:
+        raise ModelError("EMPTY_RESPONSE")
+    try:
+        value = json_repair.loads(text[:_MAX_ANSWER_CHARS]) if "}" in text else None
+    except (ValueError, RecursionError):
+        value = None
+    for candidate in value if isinstance(value, list) else [value]:
+        if isinstance(candidate, dict) and (
+            candidate.keys() & set(keys) or (not candidate and re.search(r"{\s*}", text))
+        ):
+            return candidate
+    raise ModelError("BAD_JSON")

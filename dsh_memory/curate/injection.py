@@ -1,0 +1,226 @@
+"""What follows a user's message: the snapshot when it is due, updates to notes already given, and recall."""
+
+from __future__ import annotations
+
+import datetime as dt
+from functools import cache
+
+from msgspec import Struct
+
+from dsh_memory.curate import lookup
+from dsh_memory.curate.context import Context
+from dsh_memory.curate.lookup import Hit
+from dsh_memory.search import render, snapshot
+from dsh_memory.search.terms import terms
+from dsh_memory.store import conversations, disk, episodes, ledger, notes, sections, tasks, turns
+from dsh_memory.store.conversations import Given, Receipt, Window
+from dsh_memory.store.layer import Layer
+from dsh_memory.store.records import Note, Passage
+
+_RECALL = "Recalled from memory for this message; the user did not type this. Use it only if it helps."
+_UPDATE = "Memory that you were given earlier has changed."
+_SHORT_MESSAGE = 100
+
+
+class Recall(Struct, frozen=True):
+    """`text` is what would be injected: empty when nothing fits."""
+
+    hits: list[Hit]
+    text: str
+
+
+def is_silent(context: Context, session: str) -> bool:
+    return not context.settings.notes_enabled or (bool(session) and context.excluded.is_off(session))
+
+
+def _given(note: Note, disputed: dict[str, Note], matched: tuple[str, ...] = ()) -> Given:
+    newer = disputed.get(note.id)
+    version = disk.digest(f"{note.text} {note.until} {note.trust == 'inferred'} {newer and newer.id}", 8)
+    return Given(f"note:{note.id}", note.id, "note", note.scope, note.text, matched, version)
+
+
+def take_snapshot(context: Context) -> snapshot.Snapshot:
+    settings, today = context.settings, context.now().date()
+    if not settings.notes_enabled:
+        return snapshot.NOTHING
+    in_use = {note.id: note for layer in reversed(context.layers) for note in reversed(notes.read(layer).in_use)}
+    shown = [note for note in reversed(in_use.values()) if lookup.may_inject(context, note, today)]
+    shown.sort(key=lambda note: note.date or dt.date.max, reverse=True)  # an undated note was typed by hand: keep it
+    disputed = lookup.corrections(context)
+
+    def item_of(note: Note) -> snapshot.Item:
+        return snapshot.Item(lookup.note_line(note, disputed), note.trust == "inferred", _given(note, disputed))
+
+    index, prose = [], []
+    if settings.auto_recall_trust == "all" and not context.is_public:
+        index = snapshot.index_items(context.layers)
+        prose = snapshot.prose_items(context.project, lookup.muted(context).__contains__)
+    return snapshot.build(shown, item_of, index, prose, settings.inject_chars)
+
+
+def recall(
+    context: Context,
+    message: str,
+    *,
+    now: dt.datetime | None = None,
+    session: str = "",
+    previous: str = "",
+    seen: Window | None = None,
+    budget: int | None = None,
+) -> Recall:
+    settings, moment = context.settings, context.local(now) if now else context.now()
+    query = lookup.query_text(message)
+    if is_silent(context, session) or not (settings.auto_recall and settings.recall_limit and query.strip()):
+        return Recall([], "")
+    allowed = lookup.may_recall(context, session, moment.date())
+    is_new = _unseen_by(context, session, seen) if seen else None
+
+    def keep(passage: Passage, layer: Layer) -> bool:
+        return allowed(passage, layer) and (is_new is None or is_new(passage, layer))
+
+    found = context.finder.recall(
+        context.layers, query, now=moment, limit=settings.recall_limit, previous=previous, keep=keep
+    )
+    hits = [lookup.hit_of(context, match) for match in found]
+    text, fitting = lookup.for_model(context, _RECALL, hits, settings.recall_chars if budget is None else budget)
+    return Recall(fitting, text)
+
+
+def _key(source: str, passage_id: str, session: str, time: dt.datetime | None) -> str:
+    """How an item is known among those given. A task with a new event is a new item."""
+    if source in ("note", "message"):
+        return f"note:{passage_id}" if source == "note" else f"message:{session}#{passage_id}"
+    return f"{passage_id}@{time and time.timestamp()}" if source == "task" else passage_id
+
+
+def _unseen_by(context: Context, session: str, seen: Window) -> lookup.Keep:
+    """Whether a passage tells the conversation something that is not in its context already."""
+    since = seen.since.timestamp() if seen.since else float("-inf")
+    given_notes = [item.id for item in seen.given.values() if item.source == "note"]
+    # A short message behind a given note says nothing more, and one behind the note that it replaced is out of date.
+    told = {
+        f"message:{item.key}"
+        for known in map(ledger.read, context.layers)
+        for note_id in given_notes
+        for source in (note_id, *known.predecessors(note_id))
+        for item in known.evidence.get(source, ())
+    }
+
+    ledger_of, tasks_of, sections_of = cache(ledger.read), cache(tasks.read), cache(sections.read)
+
+    def said_here(where: str, time: dt.datetime | None) -> bool:
+        return where == session and time is not None and time.timestamp() > since
+
+    def is_new(passage: Passage, layer: Layer) -> bool:
+        if _key(passage.source, passage.id, passage.session, passage.time) in seen.given:
+            return False
+        if passage.source == "note":
+            return not any(said_here(e.session, e.time) for e in ledger_of(layer).evidence.get(passage.id, ()))
+        if passage.source == "task" and (task := tasks_of(layer).get(passage.id)):
+            return not all(said_here(event.evidence.session, event.evidence.time) for event in task.events)
+        if passage.source in ("diary", "letter") and (section := sections_of(layer).get(passage.id)):
+            return not (section.sources and said_here(section.sources[0].rpartition("#")[0], passage.time))
+        if passage.key in told and len(passage.text) <= _SHORT_MESSAGE:
+            return False
+        slack = dt.timedelta(minutes=1 if passage.source == "episode" else 0)  # its time is cut to the minute
+        return not said_here(passage.session, passage.time and passage.time + slack)
+
+    return is_new
+
+
+def _successor(context: Context, old: Given, live: dict[str, Note], seen: Window) -> Note | None:
+    """The note that took the place of one that is gone."""
+    ledgers = [ledger.read(layer) for layer in context.layers]
+    if any(old.id in known.removed for known in ledgers):
+        return None
+    for note in live.values():
+        if any(old.id in known.predecessors(note.id) for known in ledgers):
+            return note
+    # An edit by hand leaves no link, only a note that the ledger has never seen and that looks like the old one.
+    words = set(terms(old.text))
+    typed = [
+        n for n in live.values() if f"note:{n.id}" not in seen.given and not any(n.id in k.latest for k in ledgers)
+    ]
+    best = max(typed, key=lambda note: len(words.intersection(terms(note.text))), default=None)
+    return best if best and words and 2 * len(words.intersection(terms(best.text))) >= len(words) else None
+
+
+def _updates(context: Context, seen: Window) -> tuple[str, list[Given], list[str]]:
+    """What to say about given notes that have changed, the new versions, and the keys of those that are gone."""
+    given = [item for item in seen.given.values() if item.source == "note"]
+    if not given:
+        return "", [], []
+    today, disputed = context.now().date(), lookup.corrections(context)
+    books = [notes.read(layer).live for layer in context.layers]
+
+    def current(note_id: str) -> Note | None:
+        return next((b[note_id] for b in books if note_id in b and lookup.may_inject(context, b[note_id], today)), None)
+
+    lines: dict[bool, list[str]] = {False: [], True: []}
+    text, updated, withdrawn = "", list[Given](), list[str]()
+    for old in given:
+        note = current(old.id)
+        if note and _given(note, disputed).version == old.version:
+            continue
+        if note is None:
+            live = {
+                key: found for book in books for key, found in book.items() if lookup.may_inject(context, found, today)
+            }
+            note = _successor(context, old, live, seen)
+        # Only the id: the text of a removed or forgotten note must not be logged again.
+        if note is None or note.id != old.id:
+            lines[False].append(f"- Note {old.id} no longer holds" + (f"; {note.id} takes its place." if note else "."))
+        if note:
+            lines[note.trust == "inferred"].append(lookup.note_line(note, disputed))
+        longer = render.block(_UPDATE, lines[False], lines[True])
+        if text and len(longer) > context.settings.recall_chars:
+            break  # the next message carries the rest
+        text = longer
+        updated += [_given(note, disputed)] if note else []
+        withdrawn += [old.key] if note is None or note.id != old.id else []
+    return text, updated, withdrawn
+
+
+def is_snapshot_due(context: Context, session: str) -> bool:
+    return not is_silent(context, session) and not conversations.window(context.own, session).has_snapshot
+
+
+def inject(context: Context, session: str, message: str, previous: str) -> tuple[str, Receipt | None]:
+    """The text to place after `message`, and the receipt to record once the host has logged it."""
+    if is_silent(context, session):
+        return "", None
+    seen, now = conversations.window(context.own, session), context.now()
+    opening = snapshot.NOTHING if seen.has_snapshot else take_snapshot(context)
+    if not seen.has_snapshot and not opening.text:  # there is nothing for the host to log
+        conversations.record(context.own, Receipt(session, now, snapshot=()))
+    changes, updated, withdrawn = _updates(context, seen)
+    seen.given.update((item.key, item) for item in (*opening.given, *updated))
+    budget = context.settings.recall_chars - len(changes)
+    found = recall(context, message, session=session, previous=previous, seen=seen, budget=budget)
+    text = "\n".join(filter(None, (opening.text, changes, found.text)))
+    if not text:
+        return "", None
+    disputed = lookup.corrections(context)
+    recalled = tuple(
+        _given(hit.note, disputed, hit.matched)
+        if hit.note
+        else Given(
+            _key(hit.source, hit.id, hit.session, hit.time), hit.id, hit.source, hit.scope, hit.text, hit.matched
+        )
+        for hit in found.hits
+    )
+    asked = episodes.shorten(turns.storable(message), 120) if context.settings.raw_enabled else ""
+    return text, Receipt(
+        session, now, asked, opening.given if opening.text else None, recalled, tuple(updated), tuple(withdrawn)
+    )
+
+
+def record(context: Context, receipt: Receipt) -> None:
+    """A receipt may arrive after a `forget` that it knows nothing of."""
+    excluded = context.excluded
+
+    def is_forgotten(text: str) -> bool:
+        return excluded.blocks_text(text, receipt.time) or excluded.blocks_source(receipt.session, "", receipt.time)
+
+    cleaned = conversations.blanked(receipt, lambda r: is_forgotten(r.message), lambda _, item: is_forgotten(item.text))
+    conversations.record(context.own, cleaned)

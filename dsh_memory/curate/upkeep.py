@@ -1,0 +1,40 @@
+"""Expiry: old turns go, and notes past their `until` move to the archive."""
+
+from __future__ import annotations
+
+import datetime as dt
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from dsh_memory.curate.context import Context
+from dsh_memory.store import conversations, notes, turns
+from dsh_memory.store.records import Note
+
+
+class Pruned(Struct, frozen=True):
+    messages: int
+    notes: int
+
+
+def has_lapsed(note: Note, today: dt.date) -> bool:
+    return note.until is not None and note.until < today
+
+
+def prune(context: Context) -> Pruned:
+    today, project, messages, lapsed = context.now().date(), context.project, 0, 0
+    if turns.expired_days(project, today) or (turns.pending(project) and not context.settings.distill_every_turns):
+        with context.changing(project) as transaction:
+            messages = turns.expire(transaction, today)
+    for layer in context.layers:
+        if any(has_lapsed(note, today) for note in notes.read(layer).live.values()):
+            with context.editing("job", [layer]) as editors:
+                editor = editors[layer.scope]
+                for note in [note for note in editor.live.values() if has_lapsed(note, today)]:
+                    editor.put("expire", note, replace(note, place="expired"))
+                    lapsed += 1
+    if keep := context.settings.raw_keep_days:
+        conversations.expire(context.own, today - dt.timedelta(days=keep))
+    if messages:
+        context.finder.sync([project])
+    return Pruned(messages, lapsed)

@@ -1,0 +1,192 @@
+"""Memory: the one object that hooks, commands, the CLI and the panel call. It delegates."""
+
+from __future__ import annotations
+
+import datetime as dt
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from dsh_memory.config import Settings, dsh_home
+from dsh_memory.curate import (
+    backlog,
+    capture,
+    endpoint,
+    forget,
+    history,
+    injection,
+    lookup,
+    notebook,
+    reading,
+    review,
+    status,
+    upkeep,
+)
+from dsh_memory.curate.context import Clock, Context
+from dsh_memory.curate.distil import Distilled
+from dsh_memory.curate.forget import Forgotten
+from dsh_memory.curate.history import Provenance, Revision
+from dsh_memory.curate.model import Model
+from dsh_memory.curate.review import Candidate, Topic
+from dsh_memory.curate.status import Status
+from dsh_memory.search.finder import Finder
+from dsh_memory.store import exclusions, settings_file, tasks
+from dsh_memory.store.home import find_project, global_layer, project_layer
+from dsh_memory.store.records import Message, Note
+from dsh_memory.store.tasks import Task
+from dsh_memory.store.transaction import change
+from dsh_memory.texts import DshMemoryError
+
+
+class Memory:
+    """The memory of the project that `workspace` is in, together with the global layer.
+
+    `config` takes the keys of the settings file, and wins over it. A refusal raises DshMemoryError.
+    """
+
+    def __init__(
+        self,
+        workspace: str | os.PathLike[str] = ".",
+        *,
+        home: str | os.PathLike[str] | None = None,
+        config: Mapping[str, Any] | None = None,
+        model: Model | None = None,
+        clock: Clock | None = None,
+    ) -> None:
+        folder = dsh_home(home)
+        settings, warnings = settings_file.load(folder, config or {})
+        project = find_project(Path(workspace).expanduser().resolve(), settings)
+        self._context = Context(
+            home=folder,
+            settings=settings,
+            project=project_layer(folder, project, settings),
+            shared=global_layer(folder, settings),
+            finder=Finder(settings),
+            model=model or endpoint.from_settings(settings),
+            clock=clock,
+            warnings=warnings,
+        )
+
+    def __enter__(self) -> Memory:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._context.finder.close()
+
+    @property
+    def settings(self) -> Settings:
+        return self._context.settings
+
+    def notes(self, kind: str | None = None, scope: str | None = None) -> list[Note]:
+        """The notes in use, newest first, the project's before the global ones."""
+        return notebook.in_use(self._context, kind, scope)
+
+    def add(self, text: str, kind: str = "facts", scope: str = "project", *, until: dt.date | None = None) -> Note:
+        return notebook.add(self._context, text, kind, scope, until)
+
+    def edit(self, note_id: str, text: str, *, scope: str | None = None) -> Note:
+        """The result has a new id. The id of a text that has since changed is refused."""
+        return notebook.edit(self._context, note_id, text, scope)
+
+    def move(self, note_id: str, scope: str) -> Note:
+        return notebook.move(self._context, note_id, scope)
+
+    def remove(self, note_id: str, *, scope: str | None = None) -> Note:
+        """Can be undone. `forget` is for what must leave no trace."""
+        return notebook.remove(self._context, note_id, scope)
+
+    def ingest(self, messages: Iterable[Message], *, distill: bool = False) -> int:
+        """Store messages from elsewhere, each (session, id) once, and return how many were new."""
+        return capture.ingest(self._context, messages, distill=distill)
+
+    def search(
+        self, query: str, limit: int = 10, now: dt.datetime | None = None, *, all_projects: bool = False
+    ) -> list[lookup.Hit]:
+        """Best first. Any text is a valid query; `now` is what "yesterday" is counted from."""
+        layers = self._context.every_layer() if all_projects else self._context.layers
+        return lookup.search(self._context, query, layers, limit=limit, now=now)
+
+    def recall(self, message: str, now: dt.datetime | None = None, *, previous: str = "") -> injection.Recall:
+        """What would follow `message`. `previous` is the user's message before it, which a follow-up leans on."""
+        return injection.recall(self._context, message, now=now, previous=lookup.query_text(previous))
+
+    def snapshot(self) -> str:
+        """What a new conversation is given."""
+        return injection.take_snapshot(self._context).text
+
+    def diary(self, day: str | dt.date | None = None) -> reading.Page | None:
+        return reading.page(self._context, "diary", day)
+
+    def letter(self, day: str | dt.date | None = None) -> reading.Page | None:
+        return reading.page(self._context, "letter", day)
+
+    def session(self, session: str | None = None) -> reading.Conversation | None:
+        return reading.conversation(self._context, session)
+
+    def topics(self) -> list[Topic]:
+        return review.topics(self._context)
+
+    def tasks(self) -> list[Task]:
+        """The most recently mentioned first."""
+        return list(tasks.read(self._context.project).values())
+
+    def status(self) -> Status:
+        return status.status(self._context)
+
+    def why(self, note_id: str, *, scope: str | None = None) -> Provenance:
+        return history.why(self._context, note_id, scope)
+
+    def history(self) -> list[Revision]:
+        return history.history(self._context)
+
+    def undo(self, revision_id: str | None = None) -> Revision:
+        """Take back a revision, by default the newest. Refuses rather than overwrite a later edit."""
+        return history.undo(self._context, revision_id)
+
+    def forget(self, target: str, dry_run: bool = False) -> Forgotten:
+        """Erase a text, a note (by id) or a conversation (by id) from every layer. It cannot be undone."""
+        return forget.forget(self._context, target, dry_run=dry_run)
+
+    def switch(self, session: str, *, on: bool) -> None:
+        """Stop or resume capture and recall in one conversation."""
+        if not session:
+            raise DshMemoryError("input.noSession")
+        with change(self._context.shared) as transaction:
+            exclusions.add(transaction, [exclusions.of("on" if on else "off", session, self._context.now())])
+
+    def distill(self) -> Distilled:
+        """Distil every pending turn now. A model's failure is in the result's `error`, and its turns stay pending."""
+        return backlog.run(self._context, automatic=False)
+
+    def review(self, limit: int = 50, offset: int = 0) -> list[Candidate]:
+        """Held notes first, then the quoted notes that could be published."""
+        return review.describe(self._context, review.waiting(self._context)[offset : offset + limit])
+
+    def publish(self, *note_ids: str) -> list[Note]:
+        return review.publish(self._context, note_ids)
+
+    def reject(self, *note_ids: str) -> list[Note]:
+        return review.reject(self._context, note_ids)
+
+    def accept(self) -> int:
+        """Trust the notes that came with a cloned repository, and return how many they are."""
+        return review.accept(self._context)
+
+    def prune(self) -> upkeep.Pruned:
+        return upkeep.prune(self._context)
+
+
+def context_of(memory: Memory) -> Context:
+    """For dsh-memory's own plugins, panel and CLI, where they need more than the public methods."""
+    return memory._context
+
+
+def memory_of(context: Context) -> Memory:
+    """A Memory on a context that shares its index and global layer with others, as in a host."""
+    memory = Memory.__new__(Memory)
+    memory._context = context
+    return memory

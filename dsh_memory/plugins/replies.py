@@ -1,0 +1,229 @@
+"""What each command does, put into words. They are plain text, as the chat shows no Markdown in a result."""
+
+from __future__ import annotations
+
+import datetime as dt
+from collections.abc import Iterable
+
+from dsh_memory.curate import reading, review
+from dsh_memory.curate.distil import Distilled
+from dsh_memory.curate.history import Revision
+from dsh_memory.curate.lookup import Hit
+from dsh_memory.curate.model import ModelError
+from dsh_memory.hookspecs import Call, Reply
+from dsh_memory.memory import context_of
+from dsh_memory.store import episodes, markdown, tasks
+from dsh_memory.store.ledger import Change
+from dsh_memory.store.records import KINDS, Evidence, Note
+from dsh_memory.texts import DshMemoryError
+
+_PAGE = 20
+_LISTED_IN_CHAT = 100
+
+
+def _count(words: str, default: int) -> int:
+    if words and not (words.isdecimal() and len(words) < 9 and int(words) > 0):
+        raise DshMemoryError("input.count", value=words[:40])
+    return int(words or default)
+
+
+class Replies:
+    """One method for each command, named with a closing underscore that keeps it apart from the helpers."""
+
+    def __init__(self, call: Call, flags: set[str]) -> None:
+        self.memory, self.session, self.flags = call.memory, call.session, flags
+        self.context = context_of(call.memory)
+        self.say = self.context.say
+        self.scope = next((scope for scope in ("global", "project") if scope in flags), None)
+
+    def _lines(self, lines: Iterable[str], data: object, empty: str = "reply.nothing") -> Reply:
+        return Reply("\n".join(lines) or self.say(empty), data)
+
+    def _time(self, time: dt.datetime) -> str:
+        return f"{self.context.local(time):%Y-%m-%d %H:%M}"
+
+    def _note(self, note: Note) -> str:
+        labels = [self.say(f"kind.{note.kind}"), self.say(f"trust.{note.trust}")]
+        labels += [self.say("scope.global")] if note.scope == "global" else []
+        labels += [self.say(f"place.{note.place}")] if note.place not in ("current", "published") else []
+        labels += [self.say("reply.until", date=note.until)] if note.until else []
+        return " ".join(filter(None, (note.id, str(note.date or ""), f"[{', '.join(labels)}]", note.text)))
+
+    def _hit(self, hit: Hit) -> str:
+        place = f" ({hit.project})" if hit.project not in ("", str(self.context.project.project)) else ""
+        if hit.note:
+            return self._note(hit.note) + place
+        labels = filter(None, (self.say(f"source.{hit.source}"), hit.speaker, hit.session))
+        text = hit.text.replace("\n", "\n  ") if hit.source == "task" else markdown.one_line(hit.text)
+        return f"{hit.time.date() if hit.time else ''} [{', '.join(labels)}] {text}{place}".strip()
+
+    def _quote(self, item: Evidence) -> str:
+        quote = markdown.one_line(item.quote)
+        return "  " + self.say(
+            "reply.quote", quote=quote, speaker=item.speaker, time=self._time(item.time), session=item.session
+        )
+
+    def _change(self, change: Change) -> str:
+        note, before = change.note, change.before
+        text = f"{before.text} → {note.text}" if before and before.text != note.text else note.text
+        period = f" ({note.date or '…'} – {note.until})" if note.place in ("replaced", "expired") else ""
+        return f"{self.say(f'action.{change.action}')} {note.id} {episodes.shorten(text, 200)}{period}"
+
+    def _revision(self, revision: Revision) -> list[str]:
+        undone = f" ({self.say('reply.undone')})" if revision.undone else ""
+        heading = f"{revision.id} {self._time(revision.time)} {self.say(f'author.{revision.author}')}{undone}"
+        details = [*map(self._change, revision.changes), *revision.files]
+        more = [self.say("reply.more", count=len(details) - _PAGE)] if len(details) > _PAGE else []
+        return [heading, *(f"  {line}" for line in details[:_PAGE] + more)]
+
+    def _page(self, page: reading.Page | None) -> Reply:
+        return Reply(f"{page.day}\n\n{page.text}" if page else self.say("reply.nothing"), page)
+
+    def list_(self, words: str) -> Reply:
+        notes = self.memory.notes(words or None, self.scope)
+        shown = notes[:_LISTED_IN_CHAT] if self.session else notes
+        more = [self.say("reply.more", count=len(notes) - len(shown))] if len(notes) > len(shown) else []
+        return self._lines([*map(self._note, shown), *more], notes, "reply.noNotes")
+
+    def search_(self, words: str) -> Reply:
+        hits = self.memory.search(words, all_projects="all" in self.flags)
+        return self._lines(map(self._hit, hits), hits, "reply.noMatch")
+
+    def diary_(self, words: str) -> Reply:
+        return self._page(self.memory.diary(words or None))
+
+    def letter_(self, words: str) -> Reply:
+        return self._page(self.memory.letter(words or None))
+
+    def session_(self, words: str) -> Reply:
+        found = self.memory.session(words or self.session or None)
+        if found is None and words:
+            raise DshMemoryError("input.unknownSession", session=words[:80])
+        if found is None:
+            return self._lines([], None)
+        said = (f"{self._time(message.time)} {message.speaker}: {message.text}" for message in found.messages)
+        return Reply("\n\n".join(filter(None, (found.id, found.episodes, "\n".join(said)))), found)
+
+    def topics_(self, _: str) -> Reply:
+        topics = self.memory.topics()
+        lines = (f"{t.name} ({len(t.notes)}): {episodes.shorten(t.notes[0].text, 100)}" for t in topics)
+        return self._lines(lines, topics, "reply.noNotes")
+
+    def tasks_(self, words: str) -> Reply:
+        found = self.memory.tasks()
+        if words:
+            name = markdown.folded(words)
+            named = [task for task in found if name in markdown.folded(f"{task.id} {task.project} {task.title}")]
+            hits = {hit.id for hit in self.memory.search(words, 50) if hit.source == "task"}
+            found = named or [task for task in found if task.id in hits]
+        language = self.memory.settings.spoken_language
+        lines = (tasks.timeline(task, language, 0 if words else 1).replace("\n", "\n  ") for task in found)
+        return self._lines(lines, found)
+
+    def _reasons(self, counts: dict[str, int]) -> str:
+        return "; ".join(f"{self.say(f'reason.{reason}')} ({count})" for reason, count in sorted(counts.items()))
+
+    def status_(self, _: str) -> Reply:
+        status, error = (found := self.memory.status()), found.last_error
+        kinds = ", ".join(f"{self.say(f'kind.{kind}')} {status.notes[kind]}" for kind in KINDS if kind in status.notes)
+        lines = [
+            not status.enabled and self.say("input.disabled"),
+            self.session and self.context.excluded.is_off(self.session) and self.say("reply.off"),
+            self.say("status.folders", project=status.project_folder, shared=status.global_folder),
+            self.say("status.notes", notes=kinds or 0, held=status.held),
+            self.say("status.pending", count=status.pending_turns),
+            status.set_aside and self.say("status.setAside", count=status.set_aside),
+            self.say("status.spend", calls=status.calls, tokens=status.tokens, budget=status.budget),
+            status.rejections and self.say("status.rejections", reasons=self._reasons(status.rejections)),
+            error and self.say("status.lastError", time=self._time(error.time), code=error.code, message=error.message),
+            *(f"⚠ {warning}" for warning in status.warnings),
+        ]
+        return self._lines([str(line) for line in lines if line], status)
+
+    def add_(self, words: str) -> Reply:
+        first, *rest = words.split(maxsplit=1)
+        kind, text = (first, "".join(rest)) if first in KINDS else ("facts", words)
+        note = self.memory.add(text, kind, self.scope or "project")
+        return Reply(self.say("reply.saved", note=self._note(note)), note)
+
+    def edit_(self, words: str) -> Reply:
+        note_id, *text = words.split(maxsplit=1)
+        note = self.memory.edit(note_id, "".join(text), scope=self.scope)
+        return Reply(self.say("reply.saved", note=self._note(note)), note)
+
+    def remove_(self, words: str) -> Reply:
+        note = self.memory.remove(words, scope=self.scope)
+        return Reply(self.say("reply.removed", note=self._note(note)), note)
+
+    def why_(self, words: str) -> Reply:
+        found = self.memory.why(words, scope=self.scope)
+        quotes = [*map(self._quote, found.evidence)] or [f"  {self.say('reply.noQuote')}"]
+        past = [f"{self._time(c.time)} {self.say(f'author.{c.author}')}: {self._change(c)}" for c in found.history]
+        return self._lines([self._note(found.note), *quotes, *past], found)
+
+    def history_(self, words: str) -> Reply:
+        revisions = self.memory.history()[: _count(words, _PAGE)]
+        return self._lines((line for revision in revisions for line in self._revision(revision)), revisions)
+
+    def undo_(self, words: str) -> Reply:
+        revision = self.memory.undo(words or None)
+        return self._lines([self.say("reply.tookBack"), *self._revision(revision)], revision)
+
+    def forget_(self, words: str) -> Reply:
+        result = self.memory.forget(words, dry_run="yes" not in self.flags)
+        count, files = len(result.erased), len({item.file for item in result.erased})
+        if not result.dry_run:
+            # Without the text: the host logs a command's result.
+            lines = [self.say("forget.done", count=count, files=files)]
+        elif result.erased:
+            shown = [f"  {item.file}: {item.text}" for item in result.erased[:50]]
+            more = [f"  {self.say('reply.more', count=count - len(shown))}"] if count > len(shown) else []
+            lines = [self.say("forget.preview", count=count, files=files), *shown, *more, self.say("forget.confirm")]
+        else:
+            lines = [self.say("forget.nothing")]
+        return self._lines([*lines, *result.unreached], result)
+
+    def off_(self, words: str) -> Reply:
+        self.memory.switch(words or self.session, on=False)
+        return Reply(self.say("reply.off"), {"on": False})
+
+    def on_(self, words: str) -> Reply:
+        self.memory.switch(words or self.session, on=True)
+        return Reply(self.say("reply.on"), {"on": True})
+
+    def distilled(self, result: Distilled) -> str:
+        counts = {name: getattr(result, name) for name in ("turns", "added", "replaced", "confirmed", "held", "tasks")}
+        rejected = result.rejected and self.say("status.rejections", reasons=self._reasons(result.rejected))
+        return " ".join(filter(None, (self.say("distil.done", **counts), str(rejected or ""))))
+
+    def distill_(self, _: str) -> Reply:
+        result = self.memory.distill()
+        if result.error:
+            cause = self.context.explain(ModelError(result.error))
+            raise DshMemoryError("distil.failed", turns=result.turns, pending=result.pending, cause=cause)
+        return Reply(self.distilled(result) if result.turns else self.say("distil.nothing"), result)
+
+    def review_(self, words: str) -> Reply:
+        page = _count(words, 1)
+        found, lines = self.memory.review(_PAGE, (page - 1) * _PAGE), []
+        for candidate in found:
+            lines += [self._note(candidate.note), *map(self._quote, candidate.evidence[-3:])]
+            if candidate.reason:
+                lines.append("  " + self.say("review.heldBecause", reason=self.say(f"reason.{candidate.reason}")))
+            conflict = "review.replaces" if candidate.reason else "review.conflicts"
+            lines += ("  " + self.say(conflict, note=self._note(note)) for note in candidate.conflicts)
+        if len(review.waiting(self.context)) > page * _PAGE:
+            lines.append(self.say("review.nextPage", page=page + 1))
+        return self._lines(lines, found, "review.nothing")
+
+    def publish_(self, words: str) -> Reply:
+        notes = self.memory.publish(*words.split())
+        return self._lines((self.say("review.published", note=self._note(note)) for note in notes), notes)
+
+    def reject_(self, words: str) -> Reply:
+        notes = self.memory.reject(*words.split())
+        return self._lines((self.say("review.rejected", note=self._note(note)) for note in notes), notes)
+
+    def accept_(self, _: str) -> Reply:
+        count = self.memory.accept()
+        return Reply(self.say("review.accepted", count=count), {"accepted": count})

@@ -1,0 +1,150 @@
+"""What each tool action does, and what it tells the model."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from dsh_memory.curate import capture, lookup, notebook, reading, support
+from dsh_memory.curate.admit import Outcome, Proposal, admit
+from dsh_memory.curate.context import Context
+from dsh_memory.hookspecs import Call
+from dsh_memory.memory import context_of
+from dsh_memory.search import render
+from dsh_memory.store import episodes, markdown, sections, turns
+from dsh_memory.store.records import Kind, Logged, Note, Scope
+from dsh_memory.texts import DshMemoryError, say
+
+_RESULT_CHARS = 8000
+_RECENT_MESSAGES = 12
+
+
+def _recent_words(call: Call) -> list[Logged]:
+    """What the user has lately said in this conversation. The open turn is not in the log yet."""
+    context = context_of(call.memory)
+    logged = [*turns.on_day(context.project, context.now().date()), *turns.pending(context.project)]
+    earlier = {m.key: m for m in logged if m.session == call.session and m.speaker != "assistant"}
+    said = [*list(earlier.values())[-_RECENT_MESSAGES:], *(capture.logged(context, m) for m in call.said)]
+    return [message for message in said if not context.excluded.blocks(message)]
+
+
+def _visible(context: Context, notes: Iterable[Note]) -> list[Note]:
+    return [note for note in notes if note.trust == "published" or not context.is_public]
+
+
+def _named(context: Context, reference: str) -> Note:
+    """The note with this id, or the only one that holds these words."""
+    if not reference.strip():
+        raise DshMemoryError("tool.missing", name="id")
+    notes, words = _visible(context, notebook.live(context)), markdown.folded(reference)
+    holding = [note for note in notes if words in markdown.folded(note.text)]
+    if not holding or any(note.id == reference for note in notes):
+        return notebook.pick(notes, reference)
+    if len(holding) > 1:
+        raise DshMemoryError("note.ambiguous", id=reference[:40])
+    return holding[0]
+
+
+def _propose(call: Call, proposal: Proposal) -> str:
+    context, text, messages = context_of(call.memory), notebook.checked_text(proposal.text), _recent_words(call)
+    verdict = support.judge(text, proposal.quote or "", messages)
+    if verdict.outcome == "rejected":
+        verdict = support.find_support(text, messages)
+    with context.editing("tool", context.layers, call.session) as editors:
+        outcome = admit(context, editors, proposal, verdict, messages)
+    return _report(outcome)
+
+
+def _report(outcome: Outcome) -> str:
+    reason, note = outcome.reason and say("en", f"reason.{outcome.reason}"), outcome.note
+    if note is None:
+        return f"Not saved: {reason}."
+    if note.place == "held":
+        return f"Not in use yet: it waits for the user's review (/memory review){reason and ': '}{reason}."
+    caveat = "\nThe user's words do not show it, so it is marked inferred and is no standing rule."
+    start = "Already known" if outcome.result == "known" else "Saved"
+    return f"{start} ({note.scope}):\n{render.note_line(note)}{caveat if note.trust == 'inferred' else ''}"
+
+
+def write(call: Call, text: str, kind: Kind, quote: str, scope: Scope | None) -> str:
+    return _propose(call, Proposal(text, kind, quote, scope))
+
+
+def replace(call: Call, reference: str, text: str, quote: str) -> str:
+    old = _named(context_of(call.memory), reference)
+    return _propose(call, Proposal(text, old.kind, quote, old.scope, replaces=old.id))
+
+
+def remove(call: Call, reference: str) -> str:
+    context = context_of(call.memory)
+    note = _named(context, reference)
+    notebook.remove(context, note.id, note.scope, tool_session=call.session)
+    return f"Removed note {note.id}. The user can bring it back with /memory undo."
+
+
+def _fenced(heading: str, plain: Iterable[str], quoted: Iterable[str]) -> str:
+    """As many lines as fit in a tool's result."""
+    room, left_out = _RESULT_CHARS, 0
+    kept: tuple[list[str], list[str]] = ([], [])
+    for lines, target in zip((plain, quoted), kept, strict=True):
+        for line in lines:
+            room -= len(line)
+            target += [line] if room >= 0 else []
+            left_out += room < 0
+    closing = f"{left_out} more are not shown; memory_search finds them." if left_out else ""
+    return render.block(heading, *kept, closing) if any(kept) else "Memory has nothing of that."
+
+
+def read(call: Call, kind: Kind | None, scope: Scope | None) -> str:
+    context = context_of(call.memory)
+    notes, disputed = _visible(context, call.memory.notes(kind, scope)), lookup.corrections(context)
+    lines = [(note.trust == "inferred", lookup.note_line(note, disputed)) for note in notes]
+    return _fenced("Saved notes.", (line for weak, line in lines if not weak), (line for weak, line in lines if weak))
+
+
+def conversation(call: Call, session: str) -> str:
+    if context_of(call.memory).is_public and session != call.session:
+        raise DshMemoryError("input.ownerOnly")
+    found = call.memory.session(session)
+    summary = [f"- {render.inert(line.removeprefix('- '))}" for line in found.episodes.splitlines()] if found else []
+    said = (
+        [render.passage_line("message", m.time, m.speaker, turns.clip(m.text, 600)) for m in found.messages]
+        if found
+        else []
+    )
+    return _fenced("A past conversation, newest first.", [], reversed(said or summary))
+
+
+def prose(call: Call, source: str, text: str, day: str) -> str:
+    context = context_of(call.memory)
+    if context.is_public:
+        raise DshMemoryError("input.ownerOnly")
+    if not text:
+        page = reading.page(context, source, day or None)
+        return _fenced(f"Your {source}.", [], [render.line([page.day], turns.clip(page.text, 7000))] if page else [])
+    notebook.checked_text(text)
+    # With no message to name, the bare session still lets a forgotten conversation take this with it.
+    sources = [message.key for message in _recent_words(call)] or [f"{call.session}#"]
+    with context.editing("tool", [context.project], call.session) as editors:
+        sections.add_entry(editors["project"], source, context.now(), text, sources)
+    return f"Added to today's {source}."
+
+
+def search(call: Call, query: str, limit: int, *, all_projects: bool) -> str:
+    context = context_of(call.memory)
+    if not query.strip():
+        raise DshMemoryError("tool.missing", name="query")
+    layers = context.every_layer() if all_projects and not context.is_public else context.layers
+    hits = lookup.search(context, query, layers, limit=limit, session=call.session)
+    text = lookup.for_model(context, "Found in memory.", hits, _RESULT_CHARS, with_sessions=True)[0]
+    return text or "Nothing in memory matches."
+
+
+def topics(call: Call, query: str, limit: int) -> str:
+    context, words = context_of(call.memory), markdown.folded(query)
+    found = [(topic.name, _visible(context, topic.notes)) for topic in call.memory.topics()]
+    lines = [
+        render.line([name, f"{len(notes)} notes"], "; ".join(episodes.shorten(note.text, 120) for note in notes[:3]))
+        for name, notes in found
+        if notes and words in markdown.folded(" ".join([name, *(note.text for note in notes)]))
+    ]
+    return _fenced("Topics that rest on the user's own words.", lines[:limit], [])
