@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from msgspec import Struct
 
 from dsh_memory.curate.dates import meant_dates, resolve
-from dsh_memory.curate.entailment import Said, counterparts, objection
+from dsh_memory.curate.entailment import objection
 from dsh_memory.curate.grammar.clauses import content, read
+from dsh_memory.curate.grammar.matching import counterparts
+from dsh_memory.curate.grammar.pasted import announces_paste
 from dsh_memory.curate.grammar.sentences import (
     Sentence,
-    announces_paste,
     find_quote,
     is_playing,
+    is_retraction,
     sentences,
     taken_back,
 )
@@ -27,6 +29,8 @@ QUOTE_CHARACTERS = 500
 # How many places are tried for one note, and how far its referents are looked for.
 _CANDIDATES = 8
 _NEARBY_SENTENCES = 6
+# Words are compared pair by pair, and no one writes a sentence of their own that is longer.
+_SENTENCE_CHARACTERS = 1200
 _OPEN_QUESTION = re.compile(r"\b(?:what|which|who|where|when|how)\b|什么|哪|谁|几|多少|多大", re.IGNORECASE)
 
 
@@ -68,12 +72,12 @@ def judge(text: str, quote: str, messages: Sequence[Logged]) -> Verdict:
 
 def find_support(text: str, messages: Sequence[Logged]) -> Verdict:
     """Judges a note that came with no quote by the human's sentences that are most like it."""
-    claims = content(read(text))
+    claims = list({word.key: word for word in content(read(text[:_SENTENCE_CHARACTERS]))}.values())
     scored = []
     for index, message in enumerate(messages):
         parts = sentences(message.text) if _is_human(message) else []
         for sentence in parts:
-            words = read(sentence.text)
+            words = read(sentence.text[:_SENTENCE_CHARACTERS])
             if shared := sum(bool(counterparts(word, words)) for word in claims):
                 scored.append((shared, _Place(messages, index, parts, sentence.start, sentence.end)))
     scored.sort(key=lambda entry: (entry[0], entry[1].index), reverse=True)
@@ -92,7 +96,11 @@ def judge_task(title: str, status: str, quote: str, messages: Sequence[Logged]) 
     verdicts = []
     for place in _places(quote, messages):
         reason = _doubt(place) if _is_human(place.message) else "assistant"
-        reason = reason or status_objection(read(title), status, read(place.text), read(_text_at(place)))
+        if status == "cancelled" and is_retraction(place.text):  # "never mind" is how a task is cancelled
+            reason = reason.replace("retracted", "")
+        reason = reason or status_objection(
+            read(title[:_SENTENCE_CHARACTERS]), status, read(place.text), read(_text_at(place))
+        )
         verdicts.append(Verdict("rejected" if reason else "quoted", reason, _evidence(place)))
     return min(verdicts, key=_rank, default=Verdict("rejected", "no_quote"))
 
@@ -144,6 +152,8 @@ def _doubt(place: _Place) -> str:
             return sentence.doubt
     if not place.quoted:
         return "unrelated"
+    if len(place.text) > _SENTENCE_CHARACTERS:
+        return "long"
     earlier, later = _own(place, range(place.index)), _own(place, range(place.index + 1, len(place.messages)))
     if earlier and announces_paste(earlier[-1]):
         return "pasted"
@@ -153,43 +163,45 @@ def _doubt(place: _Place) -> str:
 
 
 def _note_objection(text: str, place: _Place) -> str:
-    if doubt := _doubt(place):
+    if doubt := _doubt(place) or ("long" if len(text) > _SENTENCE_CHARACTERS else ""):
         return doubt
-    day = place.message.time.date()
-    resolved, spoken = resolve(text, day), resolve(place.text, day)
-    if _is_translated(text, place.text):
+    if _is_translated(read(text), read(place.text)):
         return "language"
-    meant = meant_dates(place.text, day) or {day.isoformat()}
-    note = read(resolved)
-    if any(not any(date.startswith(word.key) for date in meant) for word in note if word.sort == "date"):
+    day = place.message.time.date()
+    meant = meant_dates(place.text, day)
+    note = read(resolve(text, day))
+    # A note may carry the day on which it was said, unless the words name another.
+    if any(word.sort == "date" and not any(d.startswith(word.key) for d in meant or [str(day)]) for word in note):
         return "date"
-    # Both wordings count, so that the note may keep "yesterday" or give its date.
-    readings = [place.text] if spoken == place.text else [spoken, place.text]
-    years = {date[:4] for date in meant_dates(place.text, day)}
-    note = [word for word in note if not (word.sort == "number" and word.key in years)] or note
-    reasons = [objection(note, _said(reading, place)) for reading in readings]
+    years = {date[:4] for date in meant}
+    note = [word for word in note if word.key not in years]
+    around = _around(place)
+    user = read({"user": "", "assistant": "you 你 您"}.get(place.message.speaker, place.message.speaker))
+    reasons = []
+    # Both wordings count, since resolving a date also rewrites the words beside it.
+    for wording in dict.fromkeys([resolve(place.text, day), place.text]):
+        words, count = read(f"{wording}\n{around}"), len(read(wording))
+        reasons.append(objection(note, words[:count], words[count:], user))
     return reasons[0] if all(reasons) else ""
 
 
-def _is_translated(text: str, spoken: str) -> bool:
-    mine, theirs = read(text), read(spoken)
-    in_chinese: Callable[[list[Word]], bool] = lambda words: any(word.is_unspaced for word in words)  # noqa: E731
-    if in_chinese(mine):
-        return not in_chinese(theirs) and bool(content(theirs)) and any(word.role for word in theirs)
-    return in_chinese(theirs) and any(not counterparts(word, theirs) or word.meanings for word in mine)
+def _is_translated(note: list[Word], said: list[Word]) -> bool:
+    """A name or an identifier belongs to neither language, so only words of the lexicon show English."""
+    note_is_chinese, said_is_chinese = (any(word.is_unspaced for word in words) for words in (note, said))
+    if note_is_chinese:
+        return not said_is_chinese and any(word.role for word in said)
+    return said_is_chinese and any(word.key not in {other.key for other in said} for word in note)
 
 
-def _said(reading: str, place: _Place) -> Said:
+def _around(place: _Place) -> str:
+    """The speaker's neighbouring sentences, and the question that they answer."""
     quoted = place.quoted
-    before = [sentence.text for sentence in place.sentences if sentence.end <= quoted[0].start and not sentence.doubt]
-    after = [sentence.text for sentence in place.sentences if sentence.start >= quoted[-1].end and not sentence.doubt]
-    for text in reversed(_own(place, range(place.index))[-2:]):
-        before = [sentence.text for sentence in sentences(text) if not sentence.doubt] + before
-    nearby = before[-_NEARBY_SENTENCES:] + after[:_NEARBY_SENTENCES]
-    count = len(read(reading))
-    words = read("\n".join([reading, *nearby, _question_answered(place)]))
-    speaker = [] if place.message.speaker in ("user", "assistant") else read(place.message.speaker)
-    return Said(words[:count], words[count:], speaker)
+    earlier = [sentence for text in _own(place, range(place.index))[-2:] for sentence in sentences(text)]
+    earlier += [sentence for sentence in place.sentences if sentence.end <= quoted[0].start]
+    later = [sentence for sentence in place.sentences if sentence.start >= quoted[-1].end]
+    nearby = earlier[-_NEARBY_SENTENCES:] + later[:_NEARBY_SENTENCES]
+    texts = [sentence.text for sentence in nearby if not sentence.doubt] + [_question_answered(place)]
+    return "\n".join(text for text in texts if len(text) <= QUOTE_CHARACTERS)
 
 
 def _question_answered(place: _Place) -> str:
@@ -199,5 +211,5 @@ def _question_answered(place: _Place) -> str:
         return ""
     for sentence in sentences(previous.text)[-1:]:
         if not sentence.doubt and sentence.text.rstrip().endswith(("?", "？")) and _OPEN_QUESTION.search(sentence.text):
-            return " ".join(word.text for word in content(read(_OPEN_QUESTION.sub(" ", sentence.text))))
+            return " ".join(word.text for word in content(read(_OPEN_QUESTION.sub(" ", sentence.text[-200:]))))
     return ""

@@ -18,7 +18,9 @@ _ASKS = re.compile(
       | (?:is|are|am|was|were|does|did|should|shall|would|can|could|will|has)(?:\ not)?
             \ (?:i|we|you|it|he|she|they|the|my|our|this|that|there|anyone)
       | (?:do|have)\ (?:i|we|you|they)|(?:i|we)\ should\ (?:i|we))\b
-    | (?:吗|么)$|是否|能否|可否|(?P<verb>\w)[不没](?P=verb)|为什么|为啥|(?<!不)怎么(?!也|都)|如何|多少|(?:什么|啥|哪|谁)(?!.*[都也])""",
+    | \b(?:(?:any\ idea|know|explain|tell\ me)\ (?:why|how|what|where)|(?:check|verify|confirm)\ that)\b
+    | (?:吗|么)$|确认一?下|是否|能否|可否|(?P<verb>\w)[不没](?P=verb)|为什么|为啥|(?<!不)怎么(?!也|都)|如何|多少
+    | (?:什么|啥|哪|谁)(?!.*[都也])""",
     re.VERBOSE,
 )
 _MAY_ASK = re.compile(
@@ -27,14 +29,13 @@ _MAY_ASK = re.compile(
 _TAG = re.compile(
     r"(?:right|correct|no|yes|ok|okay|(?:is|are|do|does|did|was)(?: not)? \w+|[对是好行][吗吧不]\w?|没错吧)"
 )
-_POLITE = re.compile(
-    r"^(?:(?:can|could|would|will) you|(?:can|could) we)\b|^(?:以后|今后)?[你您]?(?:以后)?(?:能|可以|可不可以|麻烦)"
-)
+_POLITE = re.compile(r"^(?:(?:can|could|would|will) you|(?:can|could) we)\b|^(?:以后|[你您]|是否)*(?:能|可以|麻烦)")
 _STANDING = re.compile(
     r"\b(?:always|never|stop|from now on|going forward|in future|remember|keep)\b|以后|今后|记住|别再|不要再"
 )
 # A denial's focus ends where its setting begins: "no emoji | in commits".
 _SETTING = frozenset({"in", "on", "at", "for", "with", "during", "when", "before", "after", "unless", "if"})
+_NOTHING = Word("", "", "stop")
 _TO_SENTENCE_END = ("unreal", "if", "reported")
 _WHOLE_CLAUSE = ("unreal", "if", "former", "once", "reported")
 
@@ -59,6 +60,10 @@ def read(text: str) -> list[Word]:
 
 def content(words: list[Word]) -> list[Word]:
     return [word for word in words if not word.role]
+
+
+def joined(words: list[Word]) -> str:
+    return ("" if any(word.is_unspaced for word in words) else " ").join(word.text for word in words)
 
 
 def phrases(words: list[Word]) -> list[list[Word]]:
@@ -103,25 +108,49 @@ def _opens_clause(following: list[Word]) -> bool:
 def _settle_roles(clause: list[Word]) -> None:
     """Gives the words that can play several parts the one that they play here."""
     changes = any("change" in word.meanings for word in clause)
-    compares = False
     for at, word in enumerate(clause):
-        before = clause[at - 1] if at else None
-        after = clause[at + 1] if at + 1 < len(clause) else None
         if word.role == "from":
             _settle_from(clause[at:], changes)
-        elif word.text == "over" and after and after.sort == "number":
-            word.role, word.meanings = "", ("above",)
-        elif compares and before and after and after.sort != "number":
-            prefers_to = word.text == "to" and not before.role and any(w.key == "prefer" for w in clause[:at])
-            if prefers_to or word.role == "than" or word.text == "more than":
-                word.role = "instead"
-        if (word.text == "used to" and before and before.text in (*COPULAS, "get", "got", "be")) or (word.role == "reported" and (before and before.role in ("self", "user")) and word.text in ("said", "说")):
-            word.role = "filler"
-        elif word.text == "之前" and (before is None or before.role in ("self", "user")):
-            word.role = "former"
-        elif word.text in ("no", "不") and len(clause) == 1:
-            word.role = "filler"
-        compares = compares or word.role == "wish" or "like" in word.meanings or word.text == "better"
+        else:
+            word.role = _role_here(word, clause[:at], clause[at + 1 :])
+            if word.text == "over" and not word.role:
+                word.meanings = ("above",)
+
+
+def _role_here(word: Word, before: list[Word], after: list[Word]) -> str:
+    previous, following = (before or [_NOTHING])[-1], (after or [_NOTHING])[0]
+    match word.text:
+        case "over" if following.sort == "number":
+            return ""
+        case "over" | "than" | "more than" | "比" if before and following.sort != "number":
+            compares = any(
+                w.role == "wish" or w.text == "better" or {"like", "decide"} & set(w.meanings) for w in before
+            )
+            return "instead" if compares else word.role
+        case "to" if previous.role == "" and any(other.key == "prefer" for other in before):
+            return "instead"
+        case "used to" if previous.text in (*COPULAS, "get", "got", "be"):
+            return "filler"
+        case "said" | "told" | "说":
+            # Nobody else is speaking in "I told you" or 先说下背景.
+            is_own = previous.text in ("i", "we", "你", "先", "再") or previous.role == "user"
+            is_own = is_own or following.text in ("下", "一", "一下", "个") or [w.text for w in before] == ["我"]
+            return "filler" if is_own else word.role
+        case "once" | "等" if not before:
+            return "if"
+        case "就好了" if not any(other.text in ("能", "有", "要是", "如果") for other in before):
+            return "filler"
+        case "之前" if not before or previous.role in ("self", "user"):
+            return "former"
+        case "前" if following.is_person:
+            return "former"
+        case "少" if following.role == "use":
+            return "not"
+        case "could" if following.text == "you":
+            return "filler"
+        case "no" | "不" if not before and not after:
+            return "filler"
+    return word.role
 
 
 def _settle_from(rest: list[Word], changes: bool) -> None:
@@ -139,7 +168,7 @@ def _deny(clause: list[Word]) -> None:
     polarity = "+"
     for at, word in enumerate(clause):
         if word.role in DENIALS:
-            # "Don't stop" affirms, whereas "no tabs or never spaces" and "不要用 pip 不用 conda" deny twice.
+            # "Don't stop" affirms, whereas "no tabs and no spaces" denies twice.
             doubled = polarity == "-" and word.role != "instead" and _follows_denial(clause[:at])
             polarity = "+" if doubled else "-"
             ends_clause = not [later for later in content(clause[at + 1 :]) if not _is_light(later)]
@@ -190,13 +219,14 @@ def _mark(clauses: list[list[Word]]) -> None:
             carried -= {"hedge", "reported"}
         active = carried | {word.role for word in clause if word.role in _WHOLE_CLAUSE}
         for at, word in enumerate(clause):
-            if word.role in ("hedge", "intent"):
+            # What someone does not want to do is a preference, not a plan.
+            if word.role == "hedge" or (word.role == "intent" and word.polarity == "+"):
                 active.add(word.role)
                 if word.role == "hedge" and not content(clause[at:]):
                     _add_mark(clause, "hedge")
             word.marks |= active
         carried = active.intersection(_TO_SENTENCE_END)
-        if not content(clause):
+        if not content(clause) and len(clause) <= 3:
             # A lone "maybe" or "for now" speaks of its neighbours.
             carried = active
             _add_mark(clauses[number - 1] if number else [], *active)
@@ -211,7 +241,7 @@ def _add_mark(clause: list[Word], *marks: str) -> None:
 
 def _asked(clauses: list[list[Word]], has_question_mark: bool) -> list[list[Word]]:
     """The clauses that ask. In "I'm vegan, what should I cook?" the first one tells."""
-    texts = [("" if any(w.is_unspaced for w in clause) else " ").join(w.text for w in clause) for clause in clauses]
+    texts = list(map(joined, clauses))
     if not texts or (any(map(_POLITE.search, texts)) and any(map(_STANDING.search, texts))):
         return []
     if len(texts) > 1 and _TAG.fullmatch(texts[-1]) and (has_question_mark or not texts[-1].isascii()):

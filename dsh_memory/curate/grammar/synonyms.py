@@ -1,11 +1,16 @@
-"""Words that a paraphrase may exchange, one meaning a line. The first word names the meaning; `_` joins a phrase."""
+"""Words that a paraphrase may exchange, one meaning a line.
+
+The first word names the meaning, `_` joins a phrase, and an indented line goes on from the one above.
+"""
 
 from __future__ import annotations
 
 SYNONYMS = """
 like love enjoy adore fond fan favorite favourite keen obsessed 喜欢 爱 喜爱 热爱 最爱 爱好 钟爱
-change switch move migrate update relocate replace become 改 换 改成 改为 改到 改用 换成 换到 换用 更换 切换 迁 迁移 搬 搬家 挪 变
-decide decision choose choice pick select settle agree opt go_with going_with stick_with 决定 选 选择 选用 选定 确定 敲定 定
+change switch move migrate update relocate replace become
+    改 修改 换 改成 改为 改到 改用 换成 换到 换用 更换 切换 迁 迁移 搬 搬家 挪 变
+decide decision choose choice pick select settle agree opt go_with going_with stick_with 决定 选 选择 选用 选定
+    确定 敲定 定
 live reside based home 住 居住 定居 家住
 origin from hometown native grew_up 来自 老家 家乡 籍贯
 work job employ employer occupation profession career 工作 上班 任职 就职 职业 从事
@@ -13,14 +18,14 @@ acquire buy purchase adopt 买 购买 入手 养 饲养 领养 收养
 run listen host serve 运行 跑 监听
 run execute 执行 运行 跑
 jog run 跑步 慢跑
-store save persist 存 保存 存储 储存
+store save persist retain keep 存 保存 存储 储存 保留 存放
 start begin launch kick_off 开始 启动
 finish complete done wrap_up 完成 做完 搞定 完
 release ship launch go_live publish roll_out 发布 上线 发版
 deploy deployment 部署
 fix resolve solve repair solution 修复 修好 解决 修
 fail failure break crash error 失败 报错 出错 挂 崩溃
-cause because due_to reason 导致 原因 由于 造成
+cause because due_to reason came_from 导致 原因 由于 造成
 delete erase wipe 删 删除 删掉
 add include contain 加 添加 加上 加入 包含 带
 allow permit 允许 准许
@@ -30,7 +35,7 @@ short brief concise succinct terse brevity 简短 简洁 精简 简练 短
 detail thorough in_depth 详细 详尽
 explain explanation 解释 说明 讲解
 write written 写 编写 书写 撰写
-speak talk 说话 讲
+speak talk communicate 说话 讲
 learn study 学 学习
 teach teacher 教 老师 教师
 class lesson course 课 课程
@@ -38,12 +43,12 @@ attend take go_to join 参加
 meeting meet 会议 开会
 deadline due 截止 期限
 manage lead head in_charge responsible owner maintain maintainer 负责 负责人 管 管理 维护
-every each weekly daily monthly yearly 每 每个 每逢
+every each per 每 每个 每逢
 often frequently regularly 经常 常 常常
-day daily 天 日
-week weekly 周 星期 礼拜
-month monthly 月
-year yearly annual annually 年
+day 天 日 号
+week 周 星期 礼拜
+month 月
+year 年
 hour hr 小时 钟头
 minute min 分钟
 second sec 秒 秒钟
@@ -54,7 +59,7 @@ before prior ahead 之前 前
 after following 之后 后
 under below less_than fewer_than at_most maximum max limit cap up_to 以内 以下 上限 最多 限制
 above more_than at_least minimum exceed 以上 至少 超过 最少
-only solely exclusively 仅 只有 唯一
+only solely exclusively 只 仅 仅限 只有 唯一
 all every entire whole everything everywhere 所有 全部 全 全都
 big large huge 大
 small little tiny 小
@@ -119,11 +124,54 @@ javascript js
 typescript ts
 macos mac osx
 indent indentation 缩进
+dollar $ usd 美元
+euro € eur 欧元
+pound £ gbp 英镑
+yuan ¥ rmb cny 元 块
 color colour 颜色
+build develop implement create make 构建 搭建 开发 实现 创建 做
+drive ride commute 坐 乘 乘坐 搭乘
+ask question consult check_with 问 询问 提问
+check verify validate inspect 检查 查看 核对 校验
+review approve approval sign_off 审核 评审 审查 审批
+show display present 显示 展示
+give provide offer 提供 给出
+send deliver 发 发送
+receive get 收到 拿到 获得
+look read watch see 看 阅读 读 观看
+listen hear 听 收听
+help assist helpful useful 帮 帮助 协助
+try attempt 试 尝试
+find discover notice realize realise 发现 找到
+upgrade bump 升级 升
+increase raise rise 增加 提高 上调 涨
+decrease reduce lower cut 减少 降低 下调 降
+clear flush purge 清 清空 清理 清除
+need depend rely 依赖
+problem issue bug trouble 问题 故障 坑
+difficult hard tough 难 困难
+easy simple 简单 容易
+important critical essential crucial 重要 关键
+same identical 相同 一样
+cost price pay 价格 花费
+exercise workout work_out gym 锻炼 健身 运动
+sleep bed bedtime 睡 睡觉 入睡
+wake get_up 起床 起
+die pass_away death 去世 过世 离世
+separate break_up broke_up split_up 分手
+resign quit leave left 辞职 离职
+worry anxious nervous anxiety 担心 焦虑 紧张
+tired exhausted 累 疲惫
+pain hurt ache sore 疼 痛 疼痛
+cook cooking 做饭 烹饪 下厨
+pass succeed 通过 过
+end expire 结束 到期
 dark_mode dark_theme 深色 暗色
 """
 
 # Says what sort of thing its neighbour is. A note may add one, as in "the main branch" or "port 8200".
-CLASSIFIERS = """port server service environment branch version language tool library framework package file directory
-    command code message style format system database editor manager number city pet approach option mode
-    端口 服务 服务器 环境 分支 版本 语言 工具 库 框架 文件 目录 命令 代码 信息 风格 格式 系统 数据库 编辑器 宠物 方案 模式"""
+CLASSIFIERS = """port server service environment branch version language tool library framework package file
+    directory command code message style format system database editor manager number city pet approach option
+    mode date module company keyboard unit app tooling stack platform provider model time
+    端口 服务 服务器 环境 分支 版本 语言 工具 库 框架 文件 目录 命令 代码 信息 风格 格式 系统 数据库 编辑器 宠物
+    方案 模式 日期 时间 模块 平台"""

@@ -18,7 +18,9 @@ _LONGEST_PHRASE = 4
 _TOKEN = re.compile(
     rf"""(?P<date>(?<![\d-])\d{{4}}-(?:0[1-9]|1[0-2])(?:-\d\d)?(?![\d-]))
     |(?P<weekday>(?:周|星期|礼拜)[一二三四五六日天](?![次天]))
-    |(?P<figure>\d{{1,3}}(?:,\d{{3}})+(?!\d)|\d+(?:[.:]\d+)*)(?:(?:st|nd|rd|th)\b|(?P<thousands>k\b|万)|[ ]?(?P<half>[ap]m\b))?
+    |(?P<currency>[$€£¥])
+    |(?P<figure>(?<![\w%)-])-\d+(?:\.\d+)?|\d{{1,3}}(?:,\d{{3}})+(?!\d)|\d+(?:[.:]\d+)*)
+        (?:(?:st|nd|rd|th)\b|(?P<thousands>k\b|万)|[ ]?(?P<half>[ap]m\b))?
     |(?P<numeral>(?!一(?![十百千万点岁号月]))(?!一点|十[分足]|四川|三亚|九江|五金|零食|万一){HAN_NUMERAL})
     |(?P<unspaced>[{UNSPACED}])
     |(?P<word>[^\W\d_{UNSPACED}][^\W_{UNSPACED}]*(?:\+\+|\#)?)
@@ -40,11 +42,18 @@ _CONTRACTIONS = [
         r"'s\b": "",
         r"\b(\w+)-free\b": r"without \1",
         r"\bnon-": "without ",
-        r"\b(twenty|thirty|forty|fifty|sixty|seventy|eighty|ninety)[ -](one|two|three|four|five|six|seven|eight|nine)\b": (
-            lambda match: str(number(f"{match[1]}-{match[2]}"))
-        ),
+        r"\bdaily\b": "every day",
+        r"\bannual(?:ly)?\b": "every year",
+        r"\b(hour|night|week|month|quarter|year)ly\b": r"every \1",
+        r"\bPRs\b": "PR",
+        "天天": "每天",
+        r"([能会要可用是])[不没]\1": r"是否\1",
     }.items()
 ]
+_TENS_AND_ONES = re.compile(
+    rf"\b(?:{'|'.join(list(NUMBER_WORDS)[20:])})[ -](?:{'|'.join(list(NUMBER_WORDS)[1:10])})\b",
+    re.IGNORECASE | re.ASCII,
+)
 _COUNTS = {word: value for word, value in NUMBER_WORDS.items() if word != "one"} | {"twice": 2, "dozen": 12}
 
 
@@ -80,20 +89,18 @@ def split_words(text: str) -> list[Word]:
     text = normalise(text).replace("’", "'")
     if not text.isascii():
         text = simplified(text)
+    text = _TENS_AND_ONES.sub(lambda match: str(number(match[0].replace(" ", "-"))), text)
     for pattern, full in _CONTRACTIONS:
         text = pattern.sub(full, text)
-    tokens = [_token(match) for match in _TOKEN.finditer(text)]
+    matches = list(_TOKEN.finditer(text))
+    tokens = list(map(_token, matches))
     words: list[Word] = []
     at = 0
     while at < len(tokens):
         word, length = _longest_entry(tokens[at : at + _LONGEST_PHRASE])
-        original = tokens[at]
         opens_sentence = not words or (words[-1].role == "stop" and words[-1].text != ",")
-        # "Go" and "May" in the middle of a sentence are names, whatever else they can be.
-        if length == 1 and original.sort == "name":
-            is_name = word.role in ("", "filler", "hedge") and not (opens_sentence and original.meanings == ("Title",))
-            is_name = is_name and not (word.role and original.meanings != ("Title",))
-            word.role, word.sort = ("", "name") if is_name else (word.role, "")
+        if length == 1 and matches[at]["word"] and _is_name(matches[at][0], word.role, opens_sentence):
+            word.role, word.sort = "", "name"
         words.append(word)
         at += length
     return words
@@ -111,10 +118,16 @@ def _token(match: re.Match[str]) -> Word:
         return Word(text, str(_COUNTS[text] if text in _COUNTS else number(text)), sort="number")
     if match["stop"]:
         return Word(text, text, "and" if text == "、" else "stop")
-    if match["unspaced"]:
+    if match["unspaced"] or match["currency"]:
         return Word(text, text)
-    case = "Title" if match[0].istitle() else "UPPER"
-    return Word(text, stem(text), meanings=(case,), sort="" if match[0].islower() else "name")
+    return Word(text, stem(text))
+
+
+def _is_name(written: str, role: str, opens_sentence: bool) -> bool:
+    if written.istitle():
+        # "Go" and "May" in the middle of a sentence are names, whatever else they can be.
+        return not opens_sentence and role in ("", "filler", "hedge")
+    return not written.islower() and not role
 
 
 def _figure(match: re.Match[str]) -> Word:
@@ -164,7 +177,7 @@ def _listed(entries: str) -> frozenset[str]:
 def _lexicon() -> tuple[dict[_Phrase, str], dict[_Phrase, str], dict[_Phrase, tuple[str, ...]]]:
     entries = [(entry, role) for role, listed in ROLES.items() for entry in listed.split()]
     meanings: dict[_Phrase, tuple[str, ...]] = defaultdict(tuple)
-    for line in SYNONYMS.strip().splitlines():
+    for line in SYNONYMS.replace("\n ", " ").strip().splitlines():
         for phrase in {_stems(entry) for entry in line.split()}:
             meanings[phrase] += (line.split()[0],)
     for entry in f"{PEOPLE} {CLASSIFIERS}".split():

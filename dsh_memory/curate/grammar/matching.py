@@ -1,0 +1,54 @@
+"""Which words of one text answer to the words of another."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from dsh_memory.curate.grammar.words import Word
+
+_PASSIVE = frozenset({"by", "used to", "被", "由"})
+_SUFFIXES = ("er", "r", "or", "ist", "ment", "at", "i")
+
+
+def counterparts(word: Word, among: Sequence[Word]) -> list[Word]:
+    """The words that say what `word` says: itself in any form, or a synonym."""
+    if word.sort == "number":
+        return [other for other in among if word.key in (other.key, *other.meanings) or other.key in word.meanings[:1]]
+    meanings = set(word.meanings)
+    if same := [other for other in among if other.key == word.key or not meanings.isdisjoint(other.meanings)]:
+        return same
+    if not word.is_unspaced:
+        return [other for other in among if _is_derived(word, other)]
+    # The two texts may be cut into words differently.
+    by_character = [[other for other in among if part in other.key and other.sort != "number"] for part in word.key]
+    return [other for found in by_character for other in found] if all(by_character) else []
+
+
+def left_out(words: Sequence[Word], note: Sequence[Word]) -> list[Word]:
+    """The content of `words` that `note` does not repeat."""
+    return [word for word in words if not word.role and not word.is_classifier and not counterparts(word, note)]
+
+
+def is_reversed(one: Sequence[Word], other: Sequence[Word]) -> bool:
+    """Whether two words have changed sides around a third: "A depends on B" for "B depends on A"."""
+    if any(word.text in _PASSIVE for word in one) != any(word.text in _PASSIVE for word in other):
+        return False
+    order = []
+    for word in one:
+        found = [match for match in other if match.key == word.key]
+        can_relate = word.role in ("", "to", "than", "use", "have")
+        if can_relate and len(found) == 1 and sum(mine.key == word.key for mine in one) == 1:
+            order.append((found[0].place, not word.role))
+    return any(
+        any(is_content and place > pivot for place, is_content in order[:at])
+        and any(is_content and place < pivot for place, is_content in order[at + 1 :])
+        for at, (pivot, _) in enumerate(order)
+    )
+
+
+def _is_derived(word: Word, other: Word) -> bool:
+    """Stems that the stemmer leaves a suffix apart, as it does "paint" and "painter"."""
+    short, long = sorted((word.key, other.key), key=len)
+    if len(short) < 4 or "name" in (word.sort, other.sort) or not long.startswith(short):
+        return False
+    return long[len(short) :] in (*_SUFFIXES, short[-1] + "er")
