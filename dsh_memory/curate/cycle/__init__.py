@@ -1,0 +1,1 @@
+"""The slow cycle: daily journals, dreams and weekly reviews."""

@@ -1,0 +1,54 @@
+"""The dream job: consolidate new and changed journals into DREAMS.md. It never reads a raw turn."""
+
+from __future__ import annotations
+
+import datetime as dt
+from collections.abc import Sequence
+
+from dsh_memory.curate.cycle import sources, writing
+from dsh_memory.curate.cycle.report import Source
+from dsh_memory.curate.cycle.sources import Input
+from dsh_memory.curate.cycle.work import LOOK_BACK, Work
+from dsh_memory.store import filing
+from dsh_memory.store.layer import DREAMS
+
+_JOURNALS_A_RUN = 7
+
+
+def run(work: Work) -> None:
+    say, today = work.context.say, work.today
+
+    def body(text: str, inputs: Sequence[Input]) -> str:
+        days = ", ".join(map(str, _days(inputs)))
+        return f"## {today} · {say('cycle.dream.heading')}\n\n{text}\n\n{say('cycle.dream.sources', days=days)}"
+
+    read = {source.day for source in work.report.eligible}
+    for route, waiting in writing.by_route(work, _new_journals(work)).items():
+        # The oldest first, as they are the next to pass out of reach. A model that fails uses up no room.
+        days = read | set([day for day in _days(waiting) if day not in read][: _JOURNALS_A_RUN - len(read)])
+        batch = [item for item in waiting if item.source.day in days]
+        work.skip(sources.sources_of((item for item in waiting if item.source.day not in days), "limit"))
+        if batch:
+            period = f"{batch[0].source.day} to {batch[-1].source.day}"
+            if writing.write(work, writing.Target(f"dream-{today}", today, period, [DREAMS], body), route, batch):
+                read |= set(_days(batch))
+    if keep := work.context.settings.dream_retention_days:
+        work.file(lambda transaction: filing.retire_dreams(transaction, today - dt.timedelta(days=keep)))
+
+
+def _days(inputs: Sequence[Input]) -> list[dt.date]:
+    return sorted({item.source.day for item in inputs})
+
+
+def _new_journals(work: Work) -> list[Input]:
+    """Up to `work.day`, if one was named."""
+    first, last = work.today - LOOK_BACK, min(work.day or work.today, work.today)
+    days, found = sources.journal_days(work), []
+    if work.session is None:
+        work.skip(Source(day, "", "too_old") for day in days if day < first)
+    for day in days:
+        if first <= day <= last:
+            inputs, skipped = sources.journals_of(work, day)
+            found += inputs
+            work.skip(skipped)
+    return writing.new_among(work, found, writing.covered(work.layer, "dream-"))
