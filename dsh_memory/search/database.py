@@ -12,7 +12,7 @@ from dsh_memory.store import disk
 from dsh_memory.texts import DshMemoryError
 
 FILE = "index.db"
-FORMAT = 1  # raise it when the schema, the terms or the passages of a file change
+FORMAT = 2  # raise it when the schema, the terms or the passages of a file change
 WRITE_SECONDS = 60
 DAMAGE = (apsw.CorruptError, apsw.NotADBError, apsw.SQLError)
 

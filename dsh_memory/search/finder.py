@@ -68,11 +68,11 @@ class Finder:
         prefix: bool = False,
     ) -> list[Match]:
         """The best matches for any text. With `prefix`, the last word counts as unfinished."""
-        from dsh_memory.search import ranking
+        from dsh_memory.search import answers
 
         def answer(readers: list[Reader]) -> list[Match]:
             parsed = parse(query, self._today(now), prefix=prefix)
-            found, weights, _ = ranking.rank(readers, parsed, limit, keep or (lambda passage, layer: True))
+            found, weights = answers.search(readers, parsed, limit, keep or (lambda passage, layer: True))
             return [Match(f.row.passage, f.reader.layer, f.score, *excerpt(f.row.passage.text, weights)) for f in found]
 
         return self._answer(layers, answer, _SEARCH_SECONDS, thorough=not prefix)
@@ -88,14 +88,13 @@ class Finder:
         keep: Keep | None = None,
     ) -> list[Match]:
         """What would help with `message`: often nothing. `previous` is the user's message before it."""
-        from dsh_memory.search import ranking
+        from dsh_memory.search import answers
 
         def wanted(passage: Passage, layer: Layer) -> bool:
             return passage.recallable and (keep is None or keep(passage, layer))
 
         def answer(readers: list[Reader]) -> list[Match]:
-            found, weights, bar = ranking.rank(readers, parse(message, self._today(now)), limit, wanted)
-            found = [f for f in found if f.score >= bar]
+            found, weights = answers.recall(readers, parse(message, self._today(now), previous=previous), limit, wanted)
             return [Match(f.row.passage, f.reader.layer, f.score, *excerpt(f.row.passage.text, weights)) for f in found]
 
         return self._answer(layers, answer, _RECALL_SECONDS)

@@ -1,4 +1,4 @@
-"""Labels: tokens that say when a passage was written and who said it. No word begins with their `#`."""
+"""Labels: tokens that say when a passage was written, who said it and which note it is. No word begins with their `#`."""
 
 from __future__ import annotations
 
@@ -13,7 +13,8 @@ _LONGEST_IN_DAYS = 45
 
 
 def labels(passage: Passage, zone: dt.tzinfo) -> tuple[str, ...]:
-    return _labels(day_of(passage, zone), passage.speaker)
+    found = _labels(day_of(passage, zone), passage.speaker)
+    return (*found, note_label(passage.id)) if passage.source == "note" else found
 
 
 def day_of(passage: Passage, zone: dt.tzinfo) -> int:
@@ -36,6 +37,10 @@ def name_terms(speaker: str) -> frozenset[str]:
 
 def speaker_label(term: str) -> str:
     return f"#s{term}"
+
+
+def note_label(note_id: str) -> str:
+    return f"#n{note_id}"
 
 
 def span_labels(span: Span) -> set[str]:

@@ -1,69 +1,124 @@
-"""Scoring passages against a query."""
+"""From a query to passages in order: shortlist, score, then follow the best hit's rare terms."""
 
 from __future__ import annotations
 
-import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
-from msgspec import Struct
-from rank_bm25 import BM25Okapi
 
+from dsh_memory.search import weights as w
 from dsh_memory.search.database import PLACE_BITS
+from dsh_memory.search.labels import span_labels
 from dsh_memory.search.query import Query
-from dsh_memory.search.reader import Reader, Row
+from dsh_memory.search.reader import Reader
+from dsh_memory.search.scoring import Candidate, Scorer
+from dsh_memory.search.shortlist import Ids, Shortlist, postings
 from dsh_memory.store.layer import Layer
 from dsh_memory.store.records import Passage
 
 Keep = Callable[[Passage, Layer], bool]
 
+_SPARE = 21  # candidates beyond three for each hit that is wanted
+_LINK_TERMS = 6
+_LINK_SOURCE_TERMS = 80
+_LINK_FREQUENCY = 20
+_LINKED = 10
+_WEAKEST_LINK = 0.25
 
-class Ranked(Struct):
-    reader: Reader
-    number: int
-    row: Row
-    score: float = 0.0
 
+class Ranking:
+    """`candidates` are the passages that `keep` allows, best first, with each key once in a layer."""
 
-def rank(
-    readers: Sequence[Reader], query: Query, limit: int, keep: Keep
-) -> tuple[list[Ranked], dict[str, float], float]:
-    total = sum(reader.passages for reader in readers)
-    frequencies: Counter[str] = Counter()
-    for reader in readers:
-        if query.unfinished:
-            query.weights |= dict.fromkeys(reader.completions(query.unfinished, 8), 0.8)
-        frequencies.update(reader.frequencies(query.weights))
-    worth = {
-        t: w * math.log(1 + (total - frequencies[t] + 0.5) / (frequencies[t] + 0.5)) for t, w in query.weights.items()
-    }
-    weights = {t: worth[t] for t in sorted(frequencies, key=lambda t: -worth[t])[:32]}
-    found = []
-    for reader in readers:
-        scores: Counter[int] = Counter()
-        for term, weight in weights.items():
-            for number in np.fromstring(reader.postings([[term]], 3000), sep=",", dtype=np.int64).tolist():
-                scores[number] += weight  # type: ignore[assignment]
-        kept = 0
-        for number, _ in scores.most_common():
-            reader.load([number])
-            row = reader.rows[number]
-            if number >> PLACE_BITS not in reader.outdated and keep(row.passage, reader.layer):
-                found.append(Ranked(reader, number, row))
-                kept += 1
-                if kept > 3 * limit + 20:
-                    break
-    if not found:
-        return [], {}, 0
-    scorer = BM25Okapi([[""]], k1=0.5, b=0.4)
-    scorer.doc_freqs = [{t: f.row.terms.count(f" {t} ") or t in f.row.terms for t in weights} for f in found]
-    scorer.doc_len = [f.row.terms.count(" ") for f in found]
-    scorer.corpus_size, scorer.idf = len(found), weights
-    scorer.avgdl = max(sum(reader.length for reader in readers) / total, 1)
-    for ranked, score in zip(found, scorer.get_scores(weights).tolist(), strict=True):
-        ranked.score = score
-    best: dict[str, Ranked] = {}
-    for ranked in sorted(found, key=lambda r: -r.score * (1.5 if r.row.passage.source == "note" else 1)):
-        best.setdefault(ranked.row.passage.key, ranked)
-    return list(best.values())[:limit], weights, 0.2 * math.sqrt(sum(worth.values()) * math.log(2 * total + 2))
+    def __init__(self, readers: Sequence[Reader], query: Query, limit: int, keep: Keep) -> None:
+        self.readers = readers
+        self.scorer = Scorer(readers, query)
+        self.candidates: list[Candidate] = []
+        self._keep = keep
+        self._taken: set[tuple[Reader, str]] = set()
+        self._shortlists = {r: Shortlist(r, self.scorer.weights, self.scorer.frequencies_in[r]) for r in readers}
+        days = sorted({label for span in query.spans for label in span_labels(span)})
+        found = []
+        for reader, shortlist in self._shortlists.items():
+            notes, others = shortlist.ordered(days, self.scorer.day_worth, with_replies=query.is_prose)
+            found += self._take(reader, notes, limit + _SPARE // 2) + self._take(reader, others, 3 * limit + _SPARE)
+        self._add(found)
+        if query.is_prose and self.candidates and w.LINK:
+            self._follow_links(self.candidates[0])
+
+    def include(self, reader: Reader, numbers: Sequence[int]) -> list[Candidate]:
+        """The candidates with these ids, adding those that are allowed and not there yet."""
+        self._add(self._take(reader, numbers, len(numbers)), matching_only=False)
+        wanted = set(numbers)
+        return [found for found in self.candidates if found.reader is reader and found.number in wanted]
+
+    def sort(self) -> None:
+        # Among equals the newer file wins, and within a file the later line.
+        self.candidates.sort(key=lambda c: (-c.score, c.number >> PLACE_BITS, -c.number))
+
+    def _take(self, reader: Reader, numbers: Ids | Sequence[int], count: int) -> list[Candidate]:
+        """The first `count` that are allowed, however many are not."""
+        found: list[Candidate] = []
+        start, step = 0, count
+        while len(found) < count and start < len(numbers):
+            batch = list(map(int, numbers[start : start + step]))
+            start, step = start + step, max(step, start)
+            reader.load(batch)
+            for number in batch:
+                row = reader.rows.get(number)
+                if not row or (reader, row.passage.key) in self._taken or number >> PLACE_BITS in reader.outdated:
+                    continue
+                if len(found) < count and self._keep(row.passage, reader.layer):
+                    self._taken.add((reader, row.passage.key))
+                    found.append(Candidate(reader, number, row))
+        return found
+
+    def _add(self, found: list[Candidate], *, matching_only: bool = True) -> None:
+        for reader, shortlist in self._shortlists.items():
+            messages = [c for c in found if c.reader is reader and c.row.passage.source == "message"]
+            if messages:
+                reader.load(c.number + step for c in messages for step in (-2, -1, 1, 2))
+                topics = shortlist.topic(np.array([c.number for c in messages])).tolist()
+                for candidate, topic in zip(messages, topics, strict=True):
+                    candidate.topic = topic
+        for candidate in found:
+            if candidate.row.passage.source != "message":  # it stands alone, so it is its own topic
+                candidate.topic = 0.6 * self.worth(self.scorer.own(candidate.reader, candidate.number))
+        self.scorer.score(found)
+        self.candidates += [c for c in found if not matching_only or self._matches(c)]
+        self.sort()
+
+    def _matches(self, candidate: Candidate) -> bool:
+        if candidate.dated == 1:
+            return True
+        return bool(
+            candidate.counts if self.scorer.query.is_prose else self.scorer.own(candidate.reader, candidate.number)
+        )
+
+    def worth(self, terms: Iterable[str]) -> float:
+        return sum(map(self.scorer.weights.__getitem__, terms))
+
+    def _follow_links(self, best: Candidate) -> None:
+        """ "Where is the fair that lasts nine days?" One passage names the fair, and another says where it is."""
+        links = self._links(best)
+        linked = self.include(best.reader, [number for number, _ in links.most_common(_LINKED)])
+        answered = self.scorer.own(best.reader, best.number)
+        rest = [self.worth(self.scorer.own(c.reader, c.number).keys() - answered.keys()) for c in linked]
+        for candidate, worth in zip(linked, rest, strict=True):
+            adds = (worth / max(rest)) ** 1 if worth else 0
+            candidate.link = links[candidate.number] * (w.LINK_ALONE + (1 - w.LINK_ALONE) * adds)
+            candidate.score += w.LINK * candidate.link * max(best.score - candidate.score, 0)
+        self.sort()
+
+    def _links(self, best: Candidate) -> Counter[int]:
+        """For other passages, the share that they hold of the rare terms which `best` adds to the query."""
+        reader, scorer = best.reader, self.scorer
+        added = set(best.row.terms.split(None, _LINK_SOURCE_TERMS)[:_LINK_SOURCE_TERMS]) - scorer.query.weights.keys()
+        most = max(_LINK_FREQUENCY, reader.passages // 2000)
+        rare = sorted((count, term) for term, count in reader.frequencies(added).items() if 1 < count <= most)
+        worths = {term: scorer.rarity(count) for count, term in rare[:_LINK_TERMS]}
+        shares: dict[int, float] = {}
+        for term, worth in worths.items():
+            for number in postings(reader, [[term]], most).tolist():
+                shares[number] = shares.get(number, 0) + worth / sum(worths.values())
+        return Counter({n: share for n, share in shares.items() if share >= _WEAKEST_LINK and n != best.number})

@@ -107,7 +107,10 @@ def _wished_slot(layer: Layer, name: str, stamp: Stamp) -> int:
         return 1
     day = turns.day_of(name)
     number = day.toordinal() if day else dt.date(1970, 1, 1).toordinal() + stamp[0] // 86_400_000_000_000
-    return NOTE_SLOTS + _SLOTS_A_DAY * max(_LAST_DAY.toordinal() - number, 0)
+    # Of one day, what sums it up comes before its log.
+    return (
+        NOTE_SLOTS + _SLOTS_A_DAY * max(_LAST_DAY.toordinal() - number, 0) + passages.is_log(name) * _SLOTS_A_DAY // 2
+    )
 
 
 class _Batch:

@@ -1,0 +1,146 @@
+"""Whether a passage is worth putting before the model unasked.
+
+Something always ranks first. The gate asks instead how much of what is distinctive in the message the passage holds,
+and is easier to pass when the message points at the past or at the user's own affairs.
+"""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterator, Mapping
+from functools import cache
+
+from msgspec import Struct
+
+from dsh_memory.search.query import Query, is_question
+from dsh_memory.search.scoring import Candidate, Scorer
+from dsh_memory.search.terms import RUN, characters, spaced_terms, terms
+from dsh_memory.search.words import EVERYDAY, SMALL_TALK, STOP_CHARACTERS, STOP_PAIRS, WEAK_CHARACTERS
+
+BAR = 0.85
+BAR_WHEN_PERSONAL = 0.3
+BAR_FOR_NOTES = 0.5
+EVERYDAY_WORTH = 0.2
+EVERYDAY_WORTH_WHEN_PERSONAL = 0.5
+UNMATCHED = 0.5
+_WHOLE_CHARS = 400
+_IMAGINED_PASSAGES = 500  # so that in a store of five notes a word that occurs once is rare
+
+_PAST = re.compile(
+    r"""\b(?:remember|recall|remind|last\ time|earlier|previous(?:ly)?|we\ (?:\w+ed|said|chose|had|did|were)
+    |(?:i|you)\ (?:said|told|mentioned|suggested|recommended|asked)|as\ usual|as\ before|the\ usual)\b
+    | 记得|上次|上回|之前|以前|曾经|当时|来着|[说提聊讲]过|提到|老规矩""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_OWN_AFFAIRS = re.compile(
+    r"""\b(?:my|our|we|did|was|were|(?:have|had|am)\ i|(?<!how\ )do\ i|he|she|his|her)\b
+    | (?<![帮给请])我(?![想要该应能可怎如问没不]) | 咱|那个|那位|[他她]""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_HOW_TO = re.compile(r"\bhow (?:to|(?:do|can|should|would) (?:i|you))\b", re.IGNORECASE)
+
+
+class _Unit(Struct):
+    """A word, or one character of Chinese, with the terms that would show it to be in a passage."""
+
+    size: float
+    terms: tuple[str, ...]
+    everyday: bool
+
+
+class Gate:
+    def __init__(self, query: Query) -> None:
+        self._query = query
+        # "The export died again. Any idea why?" has its subject outside its question.
+        sentences = list(dict.fromkeys([*query.focus, *[query.plain] * (len(query.plain) <= _WHOLE_CHARS)]))
+        if query.leans_on:
+            sentences = [*sentences, *(f"{earlier} {query.focus[-1]}" for earlier in query.leans_on)]
+        self._asks = [(units, _is_personal(s)) for s in sentences if (units := _units(s, query.date_terms))]
+        self._asks_about_days = any(first < query.today for first, _ in query.spans) and is_question(query.focus[-1])
+
+    @property
+    def is_small_talk(self) -> bool:
+        return not self._asks and not self._asks_about_days
+
+    def margin(self, scorer: Scorer, candidate: Candidate) -> float:
+        """1 or more if the candidate passes."""
+        margins = [0.0]
+        for units, personal in self._asks or [([], True)]:
+            personal = personal or bool(scorer.speakers) or self._asks_about_days
+            bar = BAR_WHEN_PERSONAL if personal else BAR_FOR_NOTES if candidate.row.passage.source == "note" else BAR
+            margins.append(self._fit(scorer, candidate, units, personal) / bar)
+        return max(margins)
+
+    def _fit(self, scorer: Scorer, candidate: Candidate, units: list[_Unit], personal: bool) -> float:
+        held = missing = 0.0
+        for unit in units:
+            size = unit.size * ((EVERYDAY_WORTH_WHEN_PERSONAL if personal else EVERYDAY_WORTH) if unit.everyday else 1)
+            if unit.terms[0] in scorer.speakers:
+                continue
+            term = max(unit.terms, key=lambda term: candidate.counts.get(term, 0))
+            share = min(1.5 * candidate.counts.get(term, 0), 1)
+            worth = size * _specificity(scorer.frequencies, term, scorer.total)
+            held += worth * share
+            missing += worth * (1 - share)
+        if self._asks_about_days and candidate.dated == 1:
+            held += 0.5
+        return held / math.sqrt(max(held + UNMATCHED * missing, 1))
+
+
+def _specificity(frequencies: Mapping[str, int], term: str, total: int) -> float:
+    """1 for a term that occurs once or never, falling to 0 for one that is everywhere."""
+    total += _IMAGINED_PASSAGES
+    return math.log(total / max(frequencies.get(term, 0), 1)) / math.log(total)
+
+
+def _is_personal(sentence: str) -> bool:
+    if _PAST.search(sentence):
+        return True
+    return is_question(sentence) and bool(_OWN_AFFAIRS.search(sentence)) and not _HOW_TO.search(sentence)
+
+
+def _units(sentence: str, skipped: set[str]) -> list[_Unit]:
+    """Nothing for mere small talk. Beside other words, "night" or "second" may well be meant."""
+    small_talk, everyday, _ = _known_words()
+    units: list[_Unit] = []
+    seen, has_content = set(skipped), False
+    for place, piece in enumerate(RUN.split(sentence)):
+        if place % 2:
+            found = [unit for unit in _character_units(piece) if not seen.issuperset(unit.terms)]
+            seen.update(terms(piece), piece)
+            units, has_content = units + found, has_content or bool(found)
+            continue
+        for term in spaced_terms(piece):
+            if term not in seen:
+                seen.add(term)
+                has_content = has_content or term not in small_talk
+                is_slight = len(term) <= (2 if term.isdigit() else 1)
+                units.append(_Unit(1, (term,), is_slight or term in everyday or term in small_talk))
+    return units if has_content else []
+
+
+def _character_units(run: str) -> Iterator[_Unit]:
+    """Two characters make about one word. Pairs that straddle a known word or a particle prove nothing."""
+    small_talk, everyday, known_word = _known_words()
+    for place, piece in enumerate(known_word.split(run)):
+        if place % 2 and piece not in everyday:
+            continue
+        for at, character in enumerate(piece):
+            pairs = tuple(piece[start : start + 2] for start in (at - 1, at) if 0 <= start < len(piece) - 1)
+            # In so short a piece, a character is often a word: 猫 in 我的猫叫什么.
+            if proofs := (
+                *pairs,
+                *(characters(character) - WEAK_CHARACTERS if len(piece) <= 3 and not place % 2 else ()),
+            ):
+                yield _Unit(0.5, proofs, bool(place % 2))
+
+
+@cache
+def _known_words() -> tuple[frozenset[str], frozenset[str], re.Pattern[str]]:
+    """Small talk and everyday words, English ones as terms, and a pattern for the Chinese ones and the particles."""
+    small_talk, everyday = (
+        frozenset([*spaced_terms(RUN.sub(" ", words)), *RUN.findall(words)]) for words in (SMALL_TALK, EVERYDAY)
+    )
+    chinese = [word for word in small_talk | everyday | STOP_PAIRS | STOP_CHARACTERS if not word.isascii()]
+    return small_talk, everyday, re.compile(f"({'|'.join(sorted(chinese, key=lambda word: (-len(word), word)))})")

@@ -1,0 +1,156 @@
+"""The second stage of ranking: BM25 over a passage and its neighbours, then what else speaks for it."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from msgspec import Struct
+from rank_bm25 import BM25Okapi
+
+from dsh_memory.search import weights as w
+from dsh_memory.search.labels import day_of, name_terms, speaker_label
+from dsh_memory.search.query import Query
+from dsh_memory.search.reader import Reader, Row
+from dsh_memory.search.terms import characters, stem
+from dsh_memory.store.records import Passage
+
+_MOST_TERMS = 24
+_COMPLETIONS = 8
+_SHORTEST_STEM = 4
+_HEAD_CHARS = 300  # cues are looked for at the start of a long message only
+_RECENT_DAYS = 30
+_ASKS_WHEN = re.compile(
+    r"\b(?:when|how long|wh(?:at|ich) (?:year|month|day|date|time))\b|什么时候|哪一?[年天]|几[月号点]|多久|何时", re.I
+)
+_TELLS_WHEN = re.compile(
+    r"\b(?:yesterday|to(?:day|night|morrow)|ago|recently|last|next|week(?:end)?s?|months?|years?|20\d\d"
+    r"|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b|[昨今明前后]天|[上下这本]个?[周月]|[去今明]年|\d[年月日号点]"
+)
+_FIRST_PERSON = re.compile(r"\b(?:i|my|me|we|our)\b|我")
+
+
+class Candidate(Struct, gc=False):
+    reader: Reader
+    number: int
+    row: Row
+    counts: dict[str, float] = {}  # how often each query term occurs in it, its neighbours' share included
+    topic: float = 0.0
+    score: float = 0.0
+    link: float = 0.0
+    dated: float = 0.0
+
+
+class Scorer:
+    """A query's terms, weighed by the statistics of all the layers together."""
+
+    def __init__(self, readers: Sequence[Reader], query: Query) -> None:
+        self.query = query
+        self.total = sum(reader.passages for reader in readers)
+        self._average_length = max(sum(reader.length for reader in readers) / max(self.total, 1), 1)
+        asked = _completions(readers, query.unfinished) | query.weights
+        names = [speaker_label(term) for term, weight in query.weights.items() if weight == 1]
+        self.frequencies_in = {reader: reader.frequencies([*asked, *names]) for reader in readers}
+        self.frequencies: Counter[str] = Counter()
+        for frequencies in self.frequencies_in.values():
+            self.frequencies.update(frequencies)
+        self.speakers = {term for term in query.weights if speaker_label(term) in self.frequencies}
+        worth = {
+            term: weight * self.rarity(self.frequencies[term]) * (w.SPEAKER_NAME if term in self.speakers else 1)
+            for term, weight in asked.items()
+            if weight and term in self.frequencies
+        }
+        self.weights = {term: worth[term] for term in sorted(worth, key=lambda t: -worth[t])[:_MOST_TERMS]}
+        self.day_worth = w.DAY_ALONE * self.rarity(1)
+        # A lone character is part of two terms in the stored text, but never a term of its own.
+        self._needles = [(term, term if characters(term) == {term} else f" {term} ") for term in self.weights]
+        self._own: dict[tuple[Reader, int], dict[str, int]] = {}
+        self._asks_when = any(map(_ASKS_WHEN.search, query.focus))
+
+    def rarity(self, frequency: int) -> float:
+        """An IDF that is positive however small the store."""
+        return float(math.log(1 + (max(self.total - frequency, 0) + 0.5) / (frequency + 0.5)) ** w.IDF_POWER)
+
+    def own(self, reader: Reader, number: int) -> dict[str, int]:
+        """The query's terms in the passage itself, with their counts."""
+        found = self._own.get((reader, number))
+        if found is None:
+            text = reader.rows[number].terms
+            found = {t: 1 if t is needle else text.count(needle) for t, needle in self._needles if needle in text}
+            self._own[reader, number] = found
+        return found
+
+    def score(self, candidates: Sequence[Candidate]) -> None:
+        """Fill in `counts` and `score`. The neighbours' rows must have been loaded."""
+        if not candidates:
+            return
+        for candidate in candidates:
+            candidate.counts = self._counts(candidate)
+        zone = candidates[0].reader.layer.settings.zone
+        for candidate, score in zip(candidates, self._bm25(candidates), strict=True):
+            day = day_of(candidate.row.passage, zone)
+            dated = candidate.dated = self.dated(day)
+            score += w.TOPIC * candidate.topic + self.day_worth * dated
+            recency = 0.5 ** (abs(self.query.today - day) / _RECENT_DAYS)
+            candidate.score = (
+                score * (1 + w.NAMED_DAY * dated) * (1 + w.RECENT * recency) * self._prior(candidate.row.passage)
+            )
+
+    def dated(self, day: int) -> float:
+        """1 on a day that the query names, less in the week after it, and else 0."""
+        shares = (1 if day <= last else w.DAYS_AFTER for first, last in self.query.spans if first <= day <= last + 7)
+        return max(shares, default=0) if self.query.spans else 0
+
+    def _bm25(self, candidates: Sequence[Candidate]) -> list[float]:
+        # Left to itself, rank-bm25 would take its statistics from the few candidates and not from the store.
+        bm25 = BM25Okapi([[""]], k1=w.K1, b=w.B)
+        bm25.corpus_size, bm25.avgdl, bm25.idf = len(candidates), self._average_length, self.weights
+        bm25.doc_freqs = [candidate.counts for candidate in candidates]
+        bm25.doc_len = [candidate.row.terms.count(" ") - 1 for candidate in candidates]
+        scores: list[float] = bm25.get_scores(self.weights).tolist()
+        return scores
+
+    def _counts(self, candidate: Candidate) -> dict[str, float]:
+        reader, number, passage = candidate.reader, candidate.number, candidate.row.passage
+        counts: dict[str, float] = dict(self.own(reader, number))
+        if passage.source != "message" or not passage.session:
+            return counts
+        for step, share in ((-1, w.BEFORE), (-2, w.TWO_BEFORE), (1, w.AFTER), (2, w.TWO_AFTER)):
+            row = reader.rows.get(number + step)
+            if row and row.passage.session == passage.session and (found := self.own(reader, number + step)):
+                if step == -1 and _answers(passage, row.passage):
+                    share += w.QUESTION_BEFORE
+                for term in found:
+                    counts[term] = counts.get(term, 0) + share
+        return counts
+
+    def _prior(self, passage: Passage) -> float:
+        if passage.source == "note":
+            return 1 + w.NOTE
+        if passage.source == "archive":
+            return 1 + w.ARCHIVED
+        head, prior = passage.text[:_HEAD_CHARS].lower(), 1.0
+        if _TELLS_WHEN.search(head):
+            prior *= 1 + w.TELLS_WHEN + w.ANSWERS_WHEN * self._asks_when
+        if passage.speaker != "assistant" and _FIRST_PERSON.search(head):
+            prior *= 1 + w.FIRST_PERSON
+        if passage.text.endswith(("?", "？")):
+            prior *= 1 + w.ONLY_ASKS
+        if self.speakers and not self.speakers.isdisjoint(name_terms(passage.speaker)):
+            prior *= 1 + w.NAMED_SPEAKER
+        return prior
+
+
+def _answers(passage: Passage, before: Passage) -> bool:
+    return (passage.speaker == "assistant" != before.speaker) or "?" in before.text or "？" in before.text
+
+
+def _completions(readers: Sequence[Reader], unfinished: str) -> dict[str, float]:
+    if not unfinished:
+        return {}
+    found = [term for reader in readers for term in reader.completions(unfinished, _COMPLETIONS)]
+    # "migrati" has already passed the stem of "migration".
+    stems = [unfinished[:end] for end in range(max(len(unfinished) - 5, _SHORTEST_STEM), len(unfinished))]
+    return dict.fromkeys([*found, *stems, *map(stem, stems)], w.COMPLETION)

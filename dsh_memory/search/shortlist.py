@@ -1,0 +1,110 @@
+"""The first stage of ranking: from posting lists to the few passages worth reading, at a bounded cost."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dsh_memory.search import weights as w
+from dsh_memory.search.database import NOTE_SLOTS, PLACE_BITS
+from dsh_memory.search.reader import Reader
+
+Ids = NDArray[np.int64]
+Scores = NDArray[np.float64]
+
+_BUDGET = 6000  # postings that are read in full, rarest terms first
+_SAMPLE = 150  # of a term beyond that: the notes and the newest passages
+_PAIRED_TERMS = 2
+_PAIRS = 400
+_DATED = 1000
+_SPREAD = 200
+_TOPIC_REACH = 10
+_FIRST_OTHER = NOTE_SLOTS << PLACE_BITS
+
+
+def postings(reader: Reader, groups: Sequence[Sequence[str]], limit: int) -> Ids:
+    return np.fromstring(reader.postings(groups, limit), dtype=np.int64, sep=",")
+
+
+class Shortlist:
+    """One layer's passages that may match, as `notes` and `others`, each with the most promising first."""
+
+    def __init__(self, reader: Reader, weights: Mapping[str, float], frequencies: Mapping[str, int]) -> None:
+        self._reader, self._weights = reader, weights
+        self._lists: dict[str, Ids] = {}
+        budget, common = _BUDGET, []
+        present = [term for term in weights if term in frequencies]
+        for term in present:
+            limit = frequencies[term] if frequencies[term] <= max(budget, _SAMPLE) else _SAMPLE
+            self._lists[term] = postings(reader, [[term]], limit)
+            budget -= limit
+            if limit < frequencies[term]:
+                common.append(term)
+        # An old passage can be the only one in which two common terms meet.
+        if common and frequencies[lead := present[0]] > _SAMPLE / 10:
+            for term in [term for term in common if term != lead][:_PAIRED_TERMS]:
+                both = postings(reader, [[lead], [term]], _PAIRS)
+                for member in {lead, term}.intersection(common):
+                    self._lists[member] = _merged(self._lists[member], both)
+
+    def ordered(self, days: Sequence[str], day_worth: float, *, with_replies: bool) -> tuple[Ids, Ids]:
+        """The notes and the other passages. `days` are the labels of the days that the query names."""
+        lists, worths = list(self._lists.values()), [self._weights[term] for term in self._lists]
+        if days:
+            matching = postings(self._reader, [days, list(self._lists)[:6]], _DATED) if lists else _NONE
+            lists += [matching, postings(self._reader, [days], _SAMPLE)]
+            worths += [w.NAMED_DAY * sum(worths[:2]), day_worth]
+        if not lists:
+            return _NONE, _NONE
+        ids, scores = _summed(np.concatenate(lists), np.repeat(worths, [len(each) for each in lists]))
+        split = ids.searchsorted(_FIRST_OTHER)
+        notes = ids[:split][np.argsort(-scores[:split], kind="stable")]
+        return notes, _with_context(ids[split:], scores[split:], with_replies)
+
+    def topic(self, ids: Ids) -> Scores:
+        """How strongly the stretch of the log around each of `ids` is about the query."""
+        if not self._lists:
+            return np.zeros(len(ids))
+        bounds = np.stack([ids - _TOPIC_REACH, ids + _TOPIC_REACH + 1])
+        places = np.array([found.searchsorted(bounds) for found in self._lists.values()])
+        counts = places[:, 1] - places[:, 0]
+        worth: Scores = np.array([self._weights[term] for term in self._lists]) @ (counts / (counts + 1))
+        return worth
+
+
+_NONE: Ids = np.empty(0, np.int64)
+
+
+def _merged(first: Ids, second: Ids) -> Ids:
+    ids = np.concatenate([first, second])
+    return _summed(ids, np.zeros(len(ids)))[0]
+
+
+def _summed(ids: Ids, scores: Scores) -> tuple[Ids, Scores]:
+    """Each id once, in order, with the sum of its scores. A stable sort is quick on runs that are sorted already."""
+    if not len(ids):
+        return ids, scores
+    order = ids.argsort(kind="stable")
+    ids = ids[order]
+    starts = np.flatnonzero(np.concatenate([[True], ids[1:] != ids[:-1]]))
+    return ids[starts], np.add.reduceat(scores[order], starts)
+
+
+def _with_context(ids: Ids, scores: Scores, with_replies: bool) -> Ids:
+    """Best first, counting a share of the neighbours' scores, as the second stage will."""
+    total = scores.copy()
+    for step in (1, 2):
+        near = np.flatnonzero(ids[step:] - ids[:-step] <= 2)
+        total[near + step] += 0.3 * scores[near]
+        total[near] += 0.2 * scores[near + step]
+    order = np.argsort(-total, kind="stable")
+    if not with_replies:
+        return ids[order]
+    head = order[:_SPREAD]
+    best, summed = _summed(
+        np.concatenate([ids[head], ids[head] + 1, ids[head] + 2]),
+        np.concatenate([total[head], 0.5 * scores[head], 0.3 * scores[head]]),
+    )
+    return np.concatenate([best[np.argsort(-summed, kind="stable")], ids[order[_SPREAD:]]])
