@@ -40,7 +40,7 @@ class Proposal(NamedTuple):
 
 def conversation(*texts: str) -> list[Logged]:
     return [
-        Logged(f"m{at}", "s", SAID, "assistant" if text.startswith("A:") else "user", text.removeprefix("A:").strip())
+        Logged(f"m{at}", "s", SAID, "assistant" if text.startswith("A:") else "user", text.removeprefix("A:"))
         for at, text in enumerate(texts)
     ]
 

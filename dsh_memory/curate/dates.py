@@ -6,7 +6,7 @@ import datetime as dt
 import re
 from collections.abc import Iterator
 
-from dsh_memory.curate.grammar.numbers import HAN_NUMERAL, NUMBER_WORDS, number
+from dsh_memory.curate.grammar.numbers import NUMBER_WORDS, number
 
 ISO_DATE = re.compile(r"(?<![\d-])\d{4}-(?:0[1-9]|1[0-2])(?:-\d\d)?(?![\d-])")
 
@@ -30,7 +30,7 @@ _UNITS = {"天": "day", "周": "week", "星期": "week", "礼拜": "week", "月"
 
 _WEEKDAY = "|".join(_WEEKDAYS)
 _COUNT = rf"\d{{1,3}}|an?|{'|'.join(NUMBER_WORDS)}"
-_HAN_COUNT = rf"(?:\d{{1,3}}|{HAN_NUMERAL})"
+_HAN_COUNT = r"(?:\d{1,3}|[一二两三四五六七八九十]{1,3})"
 # The guards keep words whole: 目前/天气, 以后/天天, 马上/周末, 说明/天数 and 过去/年度 hold no date.
 _RELATIVE = re.compile(
     rf"""`[^`]*`|"[^"\n]*"|“[^”\n]*”|「[^」\n]*」|《[^》\n]*》
@@ -50,10 +50,10 @@ _RELATIVE = re.compile(
           |(?P<han_unit>月(?![球亮饼台子])|(?:周|星期|礼拜)(?![末期围边年报会])))
     |(?<![目之以提当从过失如至说证聪文发透声表最然])(?P<han_year>[前去今明后])年(?![轻龄纪级薪会])
         (?:[ ]?(?P<han_month>{_HAN_COUNT})[ ]?月份?(?:[ ]?(?P<han_date>{_HAN_COUNT})[ ]?[日号])?)?
-    |(?<![\d.每第几十百点到至~一二两三四五六七八九-])(?![一二两三四五六七八九]{{2}})(?P<han_ago>{_HAN_COUNT})
+    |(?<![\d.每第几十百千万零点到至~一二两三四五六七八九-])(?![一二两三四五六七八九]{{2}})(?P<han_ago>{_HAN_COUNT})
         [ ]?(?P<han_ago_unit>天|个?(?:周|星期|礼拜)|个月|年)[以之]?前(?![端台的往])
     """,
-    re.IGNORECASE | re.VERBOSE,
+    re.IGNORECASE | re.VERBOSE | re.ASCII,
 )
 _MONTH = r"jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?"
 _MONTH += r"|nov(?:ember)?|dec(?:ember)?"
@@ -65,7 +65,7 @@ _CALENDAR = re.compile(
     |\bin[ ](?P<count>{_COUNT})[ ](?P<unit>day|week|month|year)s?\b
     |(?P<han_count>{_HAN_COUNT})[ ]?个?(?P<han_unit>天|周|星期|月|年)[以之]?后
     """,
-    re.IGNORECASE | re.VERBOSE,
+    re.IGNORECASE | re.VERBOSE | re.ASCII,
 )
 _HAS_PREPOSITION = re.compile(
     r"\b(?:on|in|by|since|until|till|from|before|after|for|of|to|than|through|is|was|due|starting|as|early|late)\s+$",
@@ -122,7 +122,7 @@ def _day(iso: str) -> dt.date | None:
 
 def _readings(match: re.Match[str], said: dt.date) -> list[str]:
     if word := match["day"] or match["han_day"]:
-        return [_shift(said, _DAYS[word.casefold()], "day")] if word.casefold() in _DAYS else []
+        return [_shift(said, _DAYS[word.casefold()], "day")]
     if match["han_year"]:
         year = _shift(said, _STEPS[match["han_year"]], "year")
         parts = [f"{number(part):02}" for part in (match["han_month"], match["han_date"]) if part]

@@ -108,6 +108,19 @@ def test_a_tools_note_that_no_human_supports_is_inferred(said):
     assert (verdict.outcome, verdict.evidence) == ("inferred", None)
 
 
+@pytest.mark.parametrize(
+    ("said", "note"),
+    [
+        ("Can you remember that I prefer tabs?", "Prefers tabs"),
+        ("Please save this to memory: the office wifi is called Heron", "The office wifi is called Heron"),
+        ("帮我记一下我对青霉素过敏", "用户对青霉素过敏"),
+        ("记住：周五不发版", "周五不发版"),
+    ],
+)
+def test_a_request_to_remember_supports_what_it_asks_for(said, note):
+    assert find_support(note, conversation(said)).outcome == "quoted"
+
+
 def test_a_tools_note_that_the_human_contradicts_is_held():
     assert find_support("Likes jazz", conversation("I don't like jazz.")).reason == "polarity"
 

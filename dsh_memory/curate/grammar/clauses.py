@@ -19,6 +19,7 @@ _ASKS = re.compile(
             \ (?:i|we|you|it|he|she|they|the|my|our|this|that|there|anyone)
       | (?:do|have)\ (?:i|we|you|they)|(?:i|we)\ should\ (?:i|we))\b
     | \b(?:(?:any\ idea|know|explain|tell\ me)\ (?:why|how|what|where)|(?:check|verify|confirm)\ that)\b
+    | \bor\ (?:what|not)$|难道
     | (?:吗|么)$|确认一?下|是否|能否|可否|(?P<verb>\w)[不没](?P=verb)|为什么|为啥|(?<!不)怎么(?!也|都)|如何|多少
     | (?:什么|啥|哪|谁)(?!.*[都也])""",
     re.VERBOSE,

@@ -21,6 +21,8 @@ def counterparts(word: Word, among: Sequence[Word]) -> list[Word]:
         return [other for other in among if _is_derived(word, other)]
     # The two texts may be cut into words differently.
     by_character = [[other for other in among if part in other.key and other.sort != "number"] for part in word.key]
+    if word.is_elastic:
+        return [other for found in by_character for other in found if len(other.key) == 1 and not other.role]
     return [other for found in by_character for other in found] if all(by_character) else []
 
 

@@ -3,9 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-
-Span = tuple[int, int]
 
 _BLOCK = re.compile(
     r"""(?P<fence>```|~~~|\"\"\").*?(?:(?P=fence)|\Z)
@@ -22,8 +19,9 @@ _MACHINE_LINE = re.compile(
 )
 _SPEAKER_LINE = re.compile(r"^(\w{1,12})[:：].*", re.MULTILINE)
 _QUOTATION = re.compile(r"\"[^\"\n]{1,2000}\"|“[^“”]{1,2000}”|「[^「」]{1,2000}」|(?<!\w)'[^'\n]{1,2000}'(?!\w)")
-# A lead-in ends at a colon or at the end of its line.
-_LEAD_IN_END = re.compile(r"：|:(?=\s|[^\x00-\x7f]|$)|(?<=[^\x00-\x7f]):|\n")
+# A lead-in ends at a colon, or with its sentence or line.
+_LEAD_IN_END = re.compile(r"：|:(?=\s|[^\x00-\x7f]|$)|(?<=[^\x00-\x7f]):|\n|[.?](?= )|[。？]")
+_INLINE_HANDOVER = re.compile(r"(?i)(?:reply to|translate|proofread|rewrite) this\b|(?:回|回复|翻译|润色)一?下这")
 _MATERIAL = re.compile(
     r"""\b(?:e-?mail|message|letter|log|output|error|trace|article|post|review|readme|doc|document|page|text|transcript
         |chat|thread|ticket|comment|snippet|excerpt|paragraph|passage|draft|bio|resume|cv|story|poem|lyric|script|file
@@ -37,8 +35,9 @@ _MATERIAL = re.compile(
 _HANDOVER = re.compile(
     r"""\b(?:translate|summari[sz]e|proofread|rewrite|rephrase|polish|paraphrase|past(?:e|ed|ing)|forward(?:ed|ing)
         |copied|grammar|the\ following|here(?:['’]s|\ is)\ (?:the|an?|his|her|what)
-        |(?:look\ at|check|read|fix|edit|correct|improve|shorten|explain|review)\ (?:this|these|it))\b
-    |翻译|润色|改写|总结|粘贴|转发|语法|如下|以下是|下面是|帮我[看改]|[看改]一?下这""",
+        |(?:look\ at|check|read|fix|edit|correct|improve|shorten|explain|review|reply\ to|answer
+            |texted|sent|wrote|posted)\ (?:me\ )?(?:this|these|it))\b
+    |翻译|润色|改写|总结|粘贴|转发|语法|如下|以下是|下面是|帮我[看改回]|[看改回]一?下这""",
     re.IGNORECASE | re.VERBOSE,
 )
 _OWN_WORDS = re.compile(
@@ -48,20 +47,23 @@ _OWN_WORDS = re.compile(
 )
 
 
-def pasted_spans(text: str) -> Iterator[Span]:
-    blocks = [match.span() for pattern in (_BLOCK, _MACHINE_LINE) for match in pattern.finditer(text)]
-    blocks += [match.span() for match in _QUOTATION.finditer(text) if _is_speech(match[0])]
+def pasted_mask(text: str) -> bytearray:
+    """1 for each character of `text` that was pasted, and 0 for the sender's own."""
+    blocks = [match for pattern in (_BLOCK, _MACHINE_LINE) for match in pattern.finditer(text)]
+    blocks += [match for match in _QUOTATION.finditer(text) if _is_speech(match[0])]
     lines = list(_SPEAKER_LINE.finditer(text))
     if len({line[1] for line in lines}) < len(lines):  # a name that comes back makes it a transcript
-        blocks += [line.span() for line in lines]
-    yield from blocks
+        blocks += lines
+    mask = bytearray(len(text))
+    for block in blocks:
+        mask[block.start() : block.end()] = b"\1" * len(block[0])
     for mark in _LEAD_IN_END.finditer(text):
-        if _introduces(text, mark) and not any(start <= mark.start() <= end for start, end in blocks):
+        if mark.start() and not mask[mark.start() - 1] and _introduces(text, mark):
             begins = len(text) - len(text[mark.end() :].lstrip())
             # Nothing says where undelimited material ends, so all the rest counts as pasted.
-            if not any(mark.end() <= start <= begins for start, _ in blocks):
-                yield mark.end(), len(text)
-                return
+            if begins < len(text) and not mask[begins]:
+                return mask[: mark.end()].ljust(len(text), b"\1")
+    return mask
 
 
 def announces_paste(text: str) -> bool:
@@ -76,6 +78,8 @@ def _introduces(text: str, mark: re.Match[str]) -> bool:
     if mark[0] == "\n":
         return bool(_HANDOVER.search(line)) and not _LEAD_IN_END.search(line)
     lead_in = re.split(r"[.!?] |[。！？]", line)[-1]
+    if mark[0] not in ":：":
+        return bool(_INLINE_HANDOVER.search(lead_in))
     if _HANDOVER.search(lead_in) or (_MATERIAL.search(lead_in) and not re.search(r"(?i)from now|rule|规", lead_in)):
         return True
     # A block below a colon is somebody else's, unless the lead-in claims it.

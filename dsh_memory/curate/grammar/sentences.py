@@ -8,23 +8,26 @@ from itertools import pairwise
 
 from msgspec import Struct
 
-from dsh_memory.curate.grammar.pasted import Span, pasted_spans
+from dsh_memory.curate.grammar.pasted import pasted_mask
 
 _END = re.compile(
     r"[。！？]+|\n|(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\b[DM]r)(?<!\bMs)(?<!\bMrs)[.!?]{1,9}[\"'”’)]?(?=\s|$)"
 )
 _ALIKE = str.maketrans("‘’“”「」『』–—。", '\'\'""""""--.')
 _JOKE = re.compile(
-    r"""(?<!not\ )(?<!no\ )\b(?:kidding|joking|jk|j/k|sarcas\w+|yeah,?\ right|a\ joke|said\ no\ one|as\ if!)(?!\w)
+    r"""(?<!not\ )(?<!no\ )\b(?:kidding|joking|jk|j/k|sarcas\w+|yeah,?\ right|oh,?\ sure
+        |a\ joke|said\ no\ one|as\ if!)(?!\w)
+    |(?:\bI(?:['’]m|\ am)\ (?:\w+ly\ )?(?:an?|the)\b|我是).{0,30}(?:\blol|\blmao|haha|😂|哈哈)
     |(?<!\S)/s\b|^\s*not[.!]|🙄|🙃
     |(?<![没是])(?<!没有)(?<!不是在)开个?玩笑|逗你|骗你的|说着玩|才怪|狗头|瞎说的|瞎编的|吹牛""",
     re.IGNORECASE | re.VERBOSE,
 )
 _RETRACTION = re.compile(
     r"""\b(?:scratch\ that|never\ ?mind|(?:ignore|forget|disregard)\ (?:that|what\ i)|i\ take\ (?:that|it)\ back
-        |i\ (?:lied|misspoke|misremembered|meant|was\ wrong)|my\ mistake|(?:wait|actually),?\ no(?=[,.!])|no,?\ wait
+        |i\ (?:lied|misspoke|misremembered|meant|was\ wrong)|my\ mistake|or\ (?:did|was|used\ to)|sorry,\ \w+[.!]?$
+        |(?:wait|actually),?\ no(?=[,.!])|no,?\ wait
         |not\ really(?=[,.!]|$)|that(?:['’]s|\ is|\ was)\ (?:wrong|not\ true|a\ lie))
-    |(?<!\w)[哦啊噢]?(?:不对|算了)(?!\w)|[说记打写]错了|当我没说|收回""",
+    |(?<!\w)[哦啊噢]?(?:不对|算了)(?!\w)|[哦啊噢]不(?!\w)|[说记打写]错了|当我没说|收回""",
     re.IGNORECASE | re.VERBOSE,
 )
 _PLAY = re.compile(
@@ -50,7 +53,7 @@ class Sentence(Struct):
     doubt: str = ""
 
 
-def find_quote(quote: str, text: str) -> list[Span]:
+def find_quote(quote: str, text: str) -> list[tuple[int, int]]:
     """Where `quote` stands in `text`, whatever its white space, width, case and style of quotation mark."""
     wanted = _folded(quote)[0]
     haystack, places = _folded(text)
@@ -63,13 +66,14 @@ def find_quote(quote: str, text: str) -> list[Span]:
 
 
 def sentences(text: str) -> list[Sentence]:
-    pasted = list(pasted_spans(text))
-    cuts = {0, len(text), *(match.end() for match in _END.finditer(text)), *(edge for span in pasted for edge in span)}
-    found = []
-    for start, end in pairwise(sorted(cuts)):
-        if any(map(str.isalnum, text[start:end])) or _JOKE.search(text, start, end):
-            is_pasted = any(left <= start < right for left, right in pasted)
-            found.append(Sentence(start, end, text[start:end], "pasted" if is_pasted else ""))
+    pasted = pasted_mask(text)
+    edges = (edge for run in re.finditer(b"\1+", pasted) for edge in run.span())
+    cuts = {0, len(text), *(match.end() for match in _END.finditer(text)), *edges}
+    found = [
+        Sentence(start, end, text[start:end], "pasted" if pasted[start] else "")
+        for start, end in pairwise(sorted(cuts))
+        if any(map(str.isalnum, text[start:end])) or _JOKE.search(text, start, end)
+    ]
     own = [sentence for sentence in found if not sentence.doubt]
     for at, sentence in enumerate(own):
         following = own[at + 1].text if at + 1 < len(own) else ""
@@ -80,7 +84,7 @@ def sentences(text: str) -> list[Sentence]:
         else:
             # A retraction that opens a sentence is about the one before; the correction follows it.
             retraction = _RETRACTION.search(sentence.text)
-            is_retracted = retraction and len(sentence.text[: retraction.start()].strip()) > 8
+            is_retracted = retraction and len(sentence.text[: retraction.start()].strip().encode()) > 12
             sentence.doubt = "retracted" if is_retracted else taken_back(following)
     return found
 

@@ -128,6 +128,8 @@ dollar $ usd 美元
 euro € eur 欧元
 pound £ gbp 英镑
 yuan ¥ rmb cny 元 块
+finally 最后 最终
+access reach 访问
 color colour 颜色
 build develop implement create make 构建 搭建 开发 实现 创建 做
 drive ride commute 坐 乘 乘坐 搭乘
@@ -168,6 +170,14 @@ pass succeed 通过 过
 end expire 结束 到期
 dark_mode dark_theme 深色 暗色
 """
+
+# Chinese says in one character what it writes in two: either character of these words can stand for the whole.
+ELASTIC = """缺少 熟悉 连接 标注 提交 等待 查询 寻找 居住 销售 租赁 借用 归还 携带 穿戴 饲养 种植 修理 清洗 睡眠
+    休息 行走 奔跑 跳跃 歌唱 绘画 弹奏 演奏 考试 打印 记录 忘记 填写 替换 增添 删去 减去 依靠 懂得 认识 知道 感到
+    疲劳 寒冷 炎热 肥胖 昂贵 缓慢 长久 容易 错误 正确 丢失 损坏 损伤 受伤 患病 治疗 服用 饮食 食物 饭菜 房子 房屋
+    车辆 书籍 照片 图片 歌曲 声音 颜色 价钱 金钱 名称 姓名 年纪 月份 年份 数量 数值 页面 表格 文字 拆分 合成 分开
+    包装 安装 调整 转换 转为 传输 推送 拉取 锁定 限定 等候 陪伴 接送 练习 考取 获取 取得 赢得 输掉 选取 放置 摆放
+    离开 返回 回到 到达 前往 进入 出去 搭建 建立 设立 支付 缴纳 节省"""
 
 # Says what sort of thing its neighbour is. A note may add one, as in "the main branch" or "port 8200".
 CLASSIFIERS = """port server service environment branch version language tool library framework package file

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from dsh_memory.curate.grammar.lexicon import PEOPLE, ROLES
 from dsh_memory.curate.grammar.numbers import HAN_NUMERAL, NUMBER_WORDS, number
-from dsh_memory.curate.grammar.synonyms import CLASSIFIERS, SYNONYMS
+from dsh_memory.curate.grammar.synonyms import CLASSIFIERS, ELASTIC, SYNONYMS
 from dsh_memory.search.terms import RUN, UNSPACED, normalise, simplified, stem
 
 _Phrase = tuple[str, ...]
@@ -47,6 +47,7 @@ _CONTRACTIONS = [
         r"\b(hour|night|week|month|quarter|year)ly\b": r"every \1",
         r"\bPRs\b": "PR",
         "天天": "每天",
+        r"(?<![了要得])([\u4e00-\u9fff])不[了上到动起](?![班线课学传来])": r"不能\1",
         r"([能会要可用是])[不没]\1": r"是否\1",
     }.items()
 ]
@@ -83,6 +84,10 @@ class Word(Struct):
     @property
     def is_classifier(self) -> bool:
         return self.key in _listed(CLASSIFIERS)
+
+    @property
+    def is_elastic(self) -> bool:
+        return self.key in _listed(ELASTIC)
 
 
 def split_words(text: str) -> list[Word]:
@@ -180,7 +185,7 @@ def _lexicon() -> tuple[dict[_Phrase, str], dict[_Phrase, str], dict[_Phrase, tu
     for line in SYNONYMS.replace("\n ", " ").strip().splitlines():
         for phrase in {_stems(entry) for entry in line.split()}:
             meanings[phrase] += (line.split()[0],)
-    for entry in f"{PEOPLE} {CLASSIFIERS}".split():
+    for entry in f"{PEOPLE} {CLASSIFIERS} {ELASTIC}".split():
         meanings.setdefault(_stems(entry), ())
     return (
         {_parts(entry): role for entry, role in entries},
