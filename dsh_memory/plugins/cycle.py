@@ -27,7 +27,10 @@ def _command(kind: _Kind, usage: str) -> Command:
         from dsh_memory.memory import context_of
 
         report = call.memory.consolidate(kind, words or None, draft="draft" in flags)
-        return Reply(jobs.describe(context_of(call.memory), report), report)
+        text = jobs.describe(context_of(call.memory), report)
+        if report.error:
+            raise DshMemoryError("cycle.report", report=text)
+        return Reply(text, report)
 
     return Command(kind, usage, f"command.{kind}", run, ("draft",))
 

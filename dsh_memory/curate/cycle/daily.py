@@ -20,8 +20,9 @@ _NOON = 12
 def distil_pending(work: Work) -> None:
     """A scheduled run keeps to `distillEveryTurns: 0`, and to the waits that follow a failure."""
     context, scheduled = work.context, work.origin == "scheduled"
-    for session in {message.session for message in turns.pending(work.layer)} if scheduled else ():
-        backlog.hurry(context, session)
+    if scheduled and context.settings.distill_every_turns:
+        for session in {message.session for message in turns.pending(work.layer)}:
+            backlog.hurry(context, session)
     done = backlog.run(context, automatic=scheduled)
     work.report.distilled = done.turns
     if done.error not in ("", "NO_ROUTE"):
@@ -33,7 +34,9 @@ def run(work: Work) -> None:
         work.skip([Source(work.day or work.today, "", "raw_off")])
         return
     erased = journals.erased_days(work.layer, "daily-")
-    for day in _days(work, erased):
+    days = _days(work, erased)
+    # The newest first, so that a day on which the model always fails holds up no later one.
+    for day in days if work.report.is_draft else reversed(days):
         _write_day(work, day, imported=work.day is not None or work.session is not None or day in erased)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime as dt
 from collections.abc import Sequence
+from functools import partial
 
 from dsh_memory.curate.cycle import sources, writing
 from dsh_memory.curate.cycle.report import Source
@@ -16,24 +17,32 @@ _JOURNALS_A_RUN = 7
 
 
 def run(work: Work) -> None:
-    say, today = work.context.say, work.today
-
-    def body(text: str, inputs: Sequence[Input]) -> str:
-        days = ", ".join(map(str, _days(inputs)))
-        return f"## {today} · {say('cycle.dream.heading')}\n\n{text}\n\n{say('cycle.dream.sources', days=days)}"
-
     read = {source.day for source in work.report.eligible}
     for route, waiting in writing.by_route(work, _new_journals(work)).items():
         # The oldest first, as they are the next to pass out of reach. A model that fails uses up no room.
         days = read | set([day for day in _days(waiting) if day not in read][: _JOURNALS_A_RUN - len(read)])
-        batch = [item for item in waiting if item.source.day in days]
         work.skip(sources.sources_of((item for item in waiting if item.source.day not in days), "limit"))
-        if batch:
-            period = f"{batch[0].source.day} to {batch[-1].source.day}"
-            if writing.write(work, writing.Target(f"dream-{today}", today, period, [DREAMS], body), route, batch):
+        for group in [{day} for day in sorted(days)] if _keeps_failing(work) else [days]:
+            batch = [item for item in waiting if item.source.day in group]
+            if batch and writing.write(work, _target(work, batch), route, batch):
                 read |= set(_days(batch))
     if keep := work.context.settings.dream_retention_days:
-        work.file(lambda transaction: filing.retire_dreams(transaction, today - dt.timedelta(days=keep)))
+        work.file(partial(filing.retire_dreams, before=work.today - dt.timedelta(days=keep)))
+
+
+def _keeps_failing(work: Work) -> bool:
+    """Then one journal may be the cause, and each goes alone, so that it does not hold up the others."""
+    return sum(code not in ("", *writing.OUTAGES) for code in work.earlier_errors[:2]) == 2
+
+
+def _target(work: Work, batch: Sequence[Input]) -> writing.Target:
+    say, today, days = work.context.say, work.today, _days(batch)
+    heading = f"## {today} · {say('cycle.dream.heading')}"
+    closing = say("cycle.dream.sources", days=", ".join(map(str, days)))
+    period = f"{days[0]} to {days[-1]}"
+    return writing.Target(
+        f"dream-{today}", today, period, [DREAMS], lambda text, _: f"{heading}\n\n{text}\n\n{closing}"
+    )
 
 
 def _days(inputs: Sequence[Input]) -> list[dt.date]:

@@ -72,7 +72,7 @@ def describe(context: Context, report: Report) -> str:
     if len(report.models) > 1:
         lines.append(say("cycle.split", names=_listed(context, report.models)))
     for reason in dict.fromkeys(source.reason for source in report.skipped):
-        names = _names([source for source in report.skipped if source.reason == reason][::-1])
+        names = _names([source for source in report.skipped if source.reason == reason])
         lines.append(say("cycle.skipped", reason=say(f"cycle.skip.{reason}"), names=_listed(context, names)))
     if report.draft:
         lines += [say("cycle.draft"), "", report.draft]
@@ -80,7 +80,8 @@ def describe(context: Context, report: Report) -> str:
 
 
 def _names(sources: Sequence[Source]) -> list[str]:
-    return [s.name if str(s.day) in s.name else f"{s.day} {s.name}".strip() for s in sources]
+    newest_first = sorted(sources, key=lambda source: source.day, reverse=True)
+    return [s.name if str(s.day) in s.name else f"{s.day} {s.name}".strip() for s in newest_first]
 
 
 def _listed(context: Context, names: Sequence[str]) -> str:

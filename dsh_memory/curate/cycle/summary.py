@@ -11,7 +11,7 @@ from dsh_memory.curate import calls
 from dsh_memory.curate.cycle.sources import Input
 from dsh_memory.curate.cycle.work import Work
 from dsh_memory.curate.model import REQUEST_SECONDS, ModelError, ModelRequest
-from dsh_memory.store import markdown, runs, scratch, turns
+from dsh_memory.store import markdown, scratch, turns
 from dsh_memory.store.records import Route
 from dsh_memory.store.secrets import redact
 
@@ -21,6 +21,7 @@ _LABEL_CHARS = 70  # what JSON adds to an item
 _SUMMARY_CHARS = 6000  # two fit in a part, so merging comes to an end
 _ANSWER_TOKENS = 3000
 _CUT_SHORT = ("TRUNCATED", "ONLY_REASONING")
+_RUNS_RECALLED = 30  # a model that once needed more room will need it again
 _CLAIMS = ("notes", "facts", "candidates", "memories", "tasks", "events", "task_events", "taskEvents")
 _Item = dict[str, str]
 
@@ -68,8 +69,7 @@ def _summary(work: Work, content: dict[str, Any], route: Route | None, may_be_em
 
 
 def _ask(work: Work, system: str, prompt: str, route: Route | None) -> dict[str, Any]:
-    last = next((run for run in runs.read(work.layer) if run.kind == work.kind), None)
-    tokens = _ANSWER_TOKENS * (2 if last and last.error in _CUT_SHORT else 1)
+    tokens = _ANSWER_TOKENS * (2 if any(code in _CUT_SHORT for code in work.earlier_errors[:_RUNS_RECALLED]) else 1)
 
     def once() -> dict[str, Any]:
         work.check()  # a forgotten thing must not even be sent

@@ -22,7 +22,7 @@ def _monday(day: dt.date) -> dt.date:
 
 
 def run(work: Work) -> None:
-    for monday in _weeks(work):
+    for monday in reversed(_weeks(work)):
         _review(work, monday)
     for day in filing.archived_days(Transaction(work.layer)):
         _, archived, permanent = journals.day_files(day)

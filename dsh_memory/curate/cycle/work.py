@@ -39,6 +39,7 @@ class Work:
         self.kind, self.origin, self.day, self.session = kind, origin, day, session
         self.report = Report(kind=kind, is_draft=draft or session is not None)
         self.today = context.now().date()
+        self.earlier_errors = [run.error for run in runs.read(self.layer) if run.kind == kind]  # newest first
         self.failures: Counter[Route | None] = Counter()
         self.start_clock()
         self.begin()

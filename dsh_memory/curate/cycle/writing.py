@@ -20,7 +20,7 @@ from dsh_memory.texts import DshMemoryError
 
 _FAILURES_A_RUN = 3
 # These say that the model is out of reach, whatever it is asked.
-_OUTAGES = (*calls.NOT_SENT, *calls.TURNED_AWAY, "TIMEOUT", "DEADLINE")
+OUTAGES = (*calls.NOT_SENT, *calls.TURNED_AWAY, "DEADLINE")
 
 
 class Target(Struct, frozen=True):
@@ -68,7 +68,7 @@ def write(
         if error.code == "NO_ROUTE":
             work.skip(sources_of(fresh, "no_route"))
             return False
-        work.failures[route] += _FAILURES_A_RUN if error.code in _OUTAGES else 1
+        work.failures[route] += _FAILURES_A_RUN if error.code in OUTAGES else 1
         work.fail(error.code)
     except DshMemoryError as error:
         work.warn(error)
