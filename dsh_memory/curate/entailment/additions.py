@@ -37,7 +37,9 @@ def _is_implied(word: Word, pair: Pair) -> bool:
     if word.is_classifier:
         # It must describe something that was said, and not take another classifier's place.
         replaces = any(other.is_classifier and not counterparts(other, pair.note) for other in pair.said)
-        if not replaces and any(pair.found.get(other.place) for other in pair.note if other.phrase == word.phrase):
+        words = [other for other in pair.note if other.role != "filler" or other.text in ("for", "with", "in", "on")]
+        neighbours = words[max(words.index(word) - 1, 0) : words.index(word) + 2]
+        if not replaces and any(pair.found.get(other.place) or other.sort == "date" for other in neighbours):
             return True
     is_mild = word.text in ("like", "likes", "喜欢")
     is_plural_time = any(other.text.endswith(("days", "weekends", "nings", "nights")) for other in pair.said)
@@ -67,7 +69,9 @@ def other_attitude(pair: Pair) -> str:
     """Having, using and wanting may go unsaid, but one does not stand in for another."""
     spoken = [word for clause in pair.anchored for word in clause]
     wishes = pair.was_said("#wish|#intent|#use|#like|#decide|#not|#dislike|#instead|should|must|better|best|就行|得")
-    if has(pair.note, "#wish") and not wishes and not is_command(pair.said):
+    # "Keep answers short" states a preference, but "make this button green" only asks for one thing.
+    is_one_off = any(first.role == "anaphor" and second.role in ("", "filler") for first, second in pairwise(spoken))
+    if has(pair.note, "#wish") and not wishes and (is_one_off or not is_command(pair.said)):
         return "added"
     if has(pair.note, ALWAYS) and not pair.was_said(f"{STANDING}|#every|#all|#not"):
         return "added"

@@ -67,7 +67,7 @@ def other_time(pair: Pair) -> str:
     spoken = [word for clause in pair.anchored for word in clause]
     is_past = has(spoken, "was|were") and not has(spoken, "am|is|are")
     is_future = has(spoken, "will|将") and has(spoken, "be|have|成为")
-    if pair.is_about_user and (is_past or is_future) and has(pair.note[:3], "is|has|是|有"):
+    if pair.is_about_user and (is_past or is_future) and has(pair.note[:3], "is|是" if is_past else "is|has|是|有"):
         return "time"
     if is_past and pair.was_said("now") and not has(pair.note, "was|were|#former"):
         return "time"

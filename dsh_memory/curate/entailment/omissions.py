@@ -63,7 +63,8 @@ def lost_head(pair: Pair) -> str:
         described = list(takewhile(lambda word: not word.role, reversed(head)))
         if has(head[-len(described) - 1 :][:1], _ARTICLES):
             head = head[: len(head) - len(described)]
-        if not _dropped(head, pair, harmless):
+        is_topic = has(head, "about|关于") and not has(pair.note, "about|关于") and has(pair.note, "#have|#use")
+        if not is_topic and not _dropped(head, pair, harmless):
             return ""
     return "clipped"
 

@@ -32,7 +32,8 @@ ROLES = {
     "use": "use* using follow follows 用 使用 采用 运用",
     # A preference or a rule. A note may word it in any of these ways, if the speaker did in one.
     "wish": """prefer* preference* want* wanted expect* require* need* ask* request* insist* always please rather
-        would_like would_prefer would_rather would_love from_now_on going_forward in_future in_the_future
+        would_like would_prefer would_prefer_it_if
+        would_rather would_love from_now_on going_forward in_future in_the_future
         by_default make_sure ensure* rule* policy convention* have_to has_to supposed_to can_not_live_without
         偏好 偏爱 倾向 希望 要求 需要 要 必须 务必 一定 请 麻烦 应 应该 应当 须 需 始终 永远 总是 一律 统一 以后
         今后 往后 优先 默认 习惯 规定 约定 尽量""",
@@ -61,7 +62,8 @@ ROLES = {
         dreamt dreamed in_my_dream as_if
         理想情况 就当 假如 假设 假使 假定 假装 设想 想象 比如 比方 例如 万一 梦见 梦到 就好了""",
     "if": "if unless in_case provided as_long_as depending 如果 要是 若 倘若 的话 除非 只要",
-    "hedge": """chances_are maybe perhaps might may possibly probably likely unlikely consider* think* guess*
+    "hedge": """possible worst_case best_case on_paper
+        chances_are maybe perhaps might may possibly probably likely unlikely consider* think* guess*
         wonder* whether seem* not_sure unsure undecided not_decided doubt* tempted toying debating leaning could
         one_option another_option alternatively suspect* sometimes occasionally almost nearly
         应该是 搞不好 可能 也许 或许 大概 说不定 没准 考虑 好像 似乎 估计 觉得 感觉 不确定 不知道 没想好 犹豫 纠结

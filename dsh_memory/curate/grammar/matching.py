@@ -35,10 +35,10 @@ def is_reversed(one: Sequence[Word], other: Sequence[Word]) -> bool:
     """Whether two words have changed sides around a third: "A depends on B" for "B depends on A"."""
     if any(word.text in _PASSIVE for word in one) != any(word.text in _PASSIVE for word in other):
         return False
-    order = []
+    order, replaces = [], any(word.key == "replac" for word in one)
     for word in one:
         found = [match for match in other if match.key == word.key]
-        can_relate = word.role in ("", "to", "than", "use", "have")
+        can_relate = word.role in ("", "to", "than", "use", "have") or (word.text == "with" and replaces)
         if can_relate and len(found) == 1 and sum(mine.key == word.key for mine in one) == 1:
             order.append((found[0].place, not word.role))
     return any(

@@ -34,7 +34,9 @@ _MATERIAL = re.compile(
 # These hand over material even with no colon.
 _HANDOVER = re.compile(
     r"""\b(?:translate|summari[sz]e|proofread|rewrite|rephrase|polish|paraphrase|past(?:e|ed|ing)|forward(?:ed|ing)
-        |copied|grammar|the\ following|here(?:['’]s|\ is)\ (?:the|an?|his|her|what)
+        |tl;?dr|make\ (?:this|it)\ (?:sound|more|less|\w+er)
+        |copied|grammar|the\ following
+        |here(?:['’]s|\ is)\ (?:the|an?|his|her|what)(?!\ (?:thing|plan|deal|rules?|I|we)\b)
         |(?:look\ at|check|read|fix|edit|correct|improve|shorten|explain|review|reply\ to|answer
             |texted|sent|wrote|posted)\ (?:me\ )?(?:this|these|it))\b
     |翻译|润色|改写|总结|粘贴|转发|语法|如下|以下是|下面是|帮我[看改回]|[看改回]一?下这""",

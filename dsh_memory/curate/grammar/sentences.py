@@ -11,7 +11,8 @@ from msgspec import Struct
 from dsh_memory.curate.grammar.pasted import pasted_mask
 
 _END = re.compile(
-    r"[。！？]+|\n|(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\b[DM]r)(?<!\bMs)(?<!\bMrs)[.!?]{1,9}[\"'”’)]?(?=\s|$)"
+    r"[。！？]+|\n|(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\b[DM]r)(?<!\bMs)(?<!\bMrs)[.!?]{1,9}"
+    r"(?:[\"'”’)](?! [a-z]))?(?=\s|$)"
 )
 _ALIKE = str.maketrans("‘’“”「」『』–—。", '\'\'""""""--.')
 _JOKE = re.compile(

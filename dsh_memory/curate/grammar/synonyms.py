@@ -42,7 +42,7 @@ class lesson course 课 课程
 attend take go_to join 参加
 meeting meet 会议 开会
 deadline due 截止 期限
-manage lead head in_charge responsible owner maintain maintainer 负责 负责人 管 管理 维护
+manage handle lead head in_charge responsible owner maintain maintainer 负责 负责人 管 管理 维护
 every each per 每 每个 每逢
 often frequently regularly 经常 常 常常
 day 天 日 号
@@ -172,7 +172,8 @@ dark_mode dark_theme 深色 暗色
 """
 
 # Chinese says in one character what it writes in two: either character of these words can stand for the whole.
-ELASTIC = """缺少 熟悉 连接 标注 提交 等待 查询 寻找 居住 销售 租赁 借用 归还 携带 穿戴 饲养 种植 修理 清洗 睡眠
+ELASTIC = """开启 创建 出生
+    缺少 熟悉 连接 标注 提交 等待 查询 寻找 居住 销售 租赁 借用 归还 携带 穿戴 饲养 种植 修理 清洗 睡眠
     休息 行走 奔跑 跳跃 歌唱 绘画 弹奏 演奏 考试 打印 记录 忘记 填写 替换 增添 删去 减去 依靠 懂得 认识 知道 感到
     疲劳 寒冷 炎热 肥胖 昂贵 缓慢 长久 容易 错误 正确 丢失 损坏 损伤 受伤 患病 治疗 服用 饮食 食物 饭菜 房子 房屋
     车辆 书籍 照片 图片 歌曲 声音 颜色 价钱 金钱 名称 姓名 年纪 月份 年份 数量 数值 页面 表格 文字 拆分 合成 分开

@@ -21,7 +21,8 @@ _TOKEN = re.compile(
     |(?P<currency>[$€£¥])
     |(?P<figure>(?<![\w%)-])-\d+(?:\.\d+)?|\d{{1,3}}(?:,\d{{3}})+(?!\d)|\d+(?:[.:]\d+)*)
         (?:(?:st|nd|rd|th)\b|(?P<thousands>k\b|万)|[ ]?(?P<half>[ap]m\b))?
-    |(?P<numeral>(?!一(?![十百千万点岁号月]))(?!一点|十[分足]|四川|三亚|九江|五金|零食|万一){HAN_NUMERAL})
+    |(?P<numeral>(?!一(?![十百千万点岁号月]))
+        (?!一点|十分(?!钟)|十足|四川|三亚|九江|五金|零食|万一){HAN_NUMERAL})
     |(?P<unspaced>[{UNSPACED}])
     |(?P<word>[^\W\d_{UNSPACED}][^\W_{UNSPACED}]*(?:\+\+|\#)?)
     |(?P<stop>[,;!?。、\n()—…]|[.:](?![^\s{UNSPACED}])|(?<=[{UNSPACED}])[.:]|[ ]-[ ])""",
@@ -41,6 +42,7 @@ _CONTRACTIONS = [
         r"'d\b": " would",
         r"'s\b": "",
         r"\b(\w+)-free\b": r"without \1",
+        r'[?!](?=["”] [a-z])': "",
         r"\bnon-": "without ",
         r"\bdaily\b": "every day",
         r"\bannual(?:ly)?\b": "every year",
