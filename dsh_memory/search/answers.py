@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from dsh_memory.search import choice
-from dsh_memory.search.gate import Gate
+from dsh_memory.search.gate import Gate, says_something
 from dsh_memory.search.query import Query
-from dsh_memory.search.ranking import Keep, Ranking
-from dsh_memory.search.reader import Reader
+from dsh_memory.search.ranking import Ranking
+from dsh_memory.search.reader import Keep, Reader
 from dsh_memory.search.scoring import Candidate
 
 COMPANION = 0.4  # after the best hit, a passage needs this share of its score to be recalled as well
@@ -29,7 +29,11 @@ def recall(readers: Sequence[Reader], query: Query, limit: int, keep: Keep) -> t
     ranking = Ranking(readers, query, limit, keep)
     corrected = choice.lift_notes(ranking, limit + _SPARE)
     asked = set(query.weights)
-    useful = (c for c in ranking.candidates if c.row.passage.key not in corrected and not _is_echo(c, asked))
+    useful = (
+        c
+        for c in ranking.candidates
+        if c.row.passage.key not in corrected and not _is_echo(c, asked) and says_something(c)
+    )
     chosen, _ = choice.distinct(useful, limit)
     if not any(gate.margin(ranking.scorer, candidate) >= 1 for candidate in chosen):
         return [], {}

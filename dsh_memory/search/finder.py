@@ -18,14 +18,13 @@ from dsh_memory.search.excerpt import excerpt
 from dsh_memory.search.index import DAMAGE, Index, Progress
 from dsh_memory.search.labels import forget_cached_names
 from dsh_memory.search.query import parse
-from dsh_memory.search.reader import Reader
+from dsh_memory.search.reader import Keep, Reader
 from dsh_memory.search.terms import forget_cached_words
 from dsh_memory.store.layer import Layer
 from dsh_memory.store.records import Passage
 from dsh_memory.texts import DshMemoryError, Notice
 
 T = TypeVar("T")
-Keep = Callable[[Passage, Layer], bool]
 # How long the host waits for a small change to be indexed. The bridge gives recall 500 ms in all.
 _RECALL_SECONDS = 0.25
 _SEARCH_SECONDS = 3.0

@@ -15,7 +15,7 @@ from msgspec import Struct
 
 from dsh_memory.search.query import Query, is_question
 from dsh_memory.search.scoring import Candidate, Scorer
-from dsh_memory.search.terms import RUN, characters, spaced_terms, terms
+from dsh_memory.search.terms import RUN, characters, normalise, simplified, spaced_terms, terms
 from dsh_memory.search.words import EVERYDAY, SMALL_TALK, STOP_CHARACTERS, STOP_PAIRS, WEAK_CHARACTERS
 
 BAR = 0.85
@@ -25,6 +25,7 @@ EVERYDAY_WORTH = 0.2
 EVERYDAY_WORTH_WHEN_PERSONAL = 0.5
 UNMATCHED = 0.5
 _WHOLE_CHARS = 400
+_SMALL_TALK_CHARS = 40
 _IMAGINED_PASSAGES = 500  # so that in a store of five notes a word that occurs once is rare
 
 _PAST = re.compile(
@@ -88,6 +89,12 @@ class Gate:
         return held / math.sqrt(max(held + UNMATCHED * missing, 1))
 
 
+def says_something(candidate: Candidate) -> bool:
+    """False for "Okay." and "好的，谢谢", however well the message before them matched."""
+    text = candidate.row.passage.text
+    return len(text) > _SMALL_TALK_CHARS or bool(_units(simplified(normalise(text)), set()))
+
+
 def _specificity(frequencies: Mapping[str, int], term: str, total: int) -> float:
     """1 for a term that occurs once or never, falling to 0 for one that is everywhere."""
     total += _IMAGINED_PASSAGES
@@ -122,7 +129,7 @@ def _units(sentence: str, skipped: set[str]) -> list[_Unit]:
 
 def _character_units(run: str) -> Iterator[_Unit]:
     """Two characters make about one word. Pairs that straddle a known word or a particle prove nothing."""
-    small_talk, everyday, known_word = _known_words()
+    _, everyday, known_word = _known_words()
     for place, piece in enumerate(known_word.split(run)):
         if place % 2 and piece not in everyday:
             continue

@@ -1,4 +1,4 @@
-"""Labels: tokens that say when a passage was written, who said it and which note it is. No word begins with their `#`."""
+"""Tokens for when a passage was written, who said it and which note it is. No word begins with their `#`."""
 
 from __future__ import annotations
 

@@ -44,7 +44,7 @@ class Query(Struct):
 
 def parse(text: str, today: dt.date, *, prefix: bool = False, previous: str = "") -> Query:
     text = _tidy(text)
-    plain = text if text.isascii() else simplified(text)
+    plain = simplified(text)
     focus = _focus(plain)
     asked = "\n".join(focus)
     is_prose = _is_prose(plain)

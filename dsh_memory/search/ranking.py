@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -11,13 +11,9 @@ from dsh_memory.search import weights as w
 from dsh_memory.search.database import PLACE_BITS
 from dsh_memory.search.labels import span_labels
 from dsh_memory.search.query import Query
-from dsh_memory.search.reader import Reader
+from dsh_memory.search.reader import Keep, Reader
 from dsh_memory.search.scoring import Candidate, Scorer
 from dsh_memory.search.shortlist import Ids, Shortlist, postings
-from dsh_memory.store.layer import Layer
-from dsh_memory.store.records import Passage
-
-Keep = Callable[[Passage, Layer], bool]
 
 _SPARE = 21  # candidates beyond three for each hit that is wanted
 _LINK_TERMS = 6
@@ -32,9 +28,8 @@ class Ranking:
 
     def __init__(self, readers: Sequence[Reader], query: Query, limit: int, keep: Keep) -> None:
         self.readers = readers
-        self.scorer = Scorer(readers, query)
+        self.scorer = Scorer(readers, query, keep)
         self.candidates: list[Candidate] = []
-        self._keep = keep
         self._taken: set[tuple[Reader, str]] = set()
         self._shortlists = {r: Shortlist(r, self.scorer.weights, self.scorer.frequencies_in[r]) for r in readers}
         days = sorted({label for span in query.spans for label in span_labels(span)})
@@ -66,9 +61,9 @@ class Ranking:
             reader.load(batch)
             for number in batch:
                 row = reader.rows.get(number)
-                if not row or (reader, row.passage.key) in self._taken or number >> PLACE_BITS in reader.outdated:
+                if not row or (reader, row.passage.key) in self._taken:
                     continue
-                if len(found) < count and self._keep(row.passage, reader.layer):
+                if len(found) < count and self.scorer.allows(reader, number):
                     self._taken.add((reader, row.passage.key))
                     found.append(Candidate(reader, number, row))
         return found

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 import apsw
 import msgspec
@@ -11,6 +11,7 @@ from dsh_memory.search.writer import decode_passage
 from dsh_memory.store.layer import Layer
 from dsh_memory.store.records import Passage
 
+Keep = Callable[[Passage, Layer], bool]
 _VOCABULARY_SCANNED = 3000
 _PASSAGES_SCANNED = 50_000
 

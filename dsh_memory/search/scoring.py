@@ -11,9 +11,10 @@ from msgspec import Struct
 from rank_bm25 import BM25Okapi
 
 from dsh_memory.search import weights as w
+from dsh_memory.search.database import PLACE_BITS
 from dsh_memory.search.labels import day_of, name_terms, speaker_label
 from dsh_memory.search.query import Query
-from dsh_memory.search.reader import Reader, Row
+from dsh_memory.search.reader import Keep, Reader, Row
 from dsh_memory.search.terms import characters, stem
 from dsh_memory.store.records import Passage
 
@@ -46,8 +47,9 @@ class Candidate(Struct, gc=False):
 class Scorer:
     """A query's terms, weighed by the statistics of all the layers together."""
 
-    def __init__(self, readers: Sequence[Reader], query: Query) -> None:
-        self.query = query
+    def __init__(self, readers: Sequence[Reader], query: Query, keep: Keep) -> None:
+        self.query, self._keep = query, keep
+        self._allowed: dict[tuple[Reader, int], bool] = {}
         self.total = sum(reader.passages for reader in readers)
         self._average_length = max(sum(reader.length for reader in readers) / max(self.total, 1), 1)
         asked = _completions(readers, query.unfinished) | query.weights
@@ -72,6 +74,16 @@ class Scorer:
     def rarity(self, frequency: int) -> float:
         """An IDF that is positive however small the store."""
         return float(math.log(1 + (max(self.total - frequency, 0) + 0.5) / (frequency + 0.5)) ** w.IDF_POWER)
+
+    def allows(self, reader: Reader, number: int) -> bool:
+        """Whether a loaded passage may be shown. One that may not lends nothing to its neighbours either."""
+        allowed = self._allowed.get((reader, number))
+        if allowed is None:
+            is_current = number >> PLACE_BITS not in reader.outdated
+            allowed = self._allowed[reader, number] = is_current and self._keep(
+                reader.rows[number].passage, reader.layer
+            )
+        return allowed
 
     def own(self, reader: Reader, number: int) -> dict[str, int]:
         """The query's terms in the passage itself, with their counts."""
@@ -120,6 +132,8 @@ class Scorer:
         for step, share in ((-1, w.BEFORE), (-2, w.TWO_BEFORE), (1, w.AFTER), (2, w.TWO_AFTER)):
             row = reader.rows.get(number + step)
             if row and row.passage.session == passage.session and (found := self.own(reader, number + step)):
+                if not self.allows(reader, number + step):
+                    continue
                 if step == -1 and _answers(passage, row.passage):
                     share += w.QUESTION_BEFORE
                 for term in found:

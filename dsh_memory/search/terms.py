@@ -46,7 +46,7 @@ def normalise(text: str) -> str:
 
 
 def simplified(text: str) -> str:
-    return _converter()(text)
+    return text if text.isascii() else _converter()(text)
 
 
 def windows(run: str) -> list[str]:
