@@ -6,7 +6,7 @@ import datetime as dt
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from dsh_memory.config import Settings, dsh_home
 from dsh_memory.curate import (
@@ -23,7 +23,10 @@ from dsh_memory.curate import (
     status,
     upkeep,
 )
+from dsh_memory.curate.adopt import legacy
 from dsh_memory.curate.context import Clock, Context
+from dsh_memory.curate.cycle import daily, jobs
+from dsh_memory.curate.cycle.jobs import Report
 from dsh_memory.curate.distil import Distilled
 from dsh_memory.curate.forget import Forgotten
 from dsh_memory.curate.history import Provenance, Revision
@@ -67,6 +70,7 @@ class Memory:
             clock=clock,
             warnings=warnings,
         )
+        legacy.merge_once(self._context)
 
     def __enter__(self) -> Memory:
         return self
@@ -80,6 +84,11 @@ class Memory:
     @property
     def settings(self) -> Settings:
         return self._context.settings
+
+    @property
+    def project(self) -> Path:
+        """The project's folder."""
+        return self._context.project.project or self._context.project.root
 
     def notes(self, kind: str | None = None, scope: str | None = None) -> list[Note]:
         """The notes in use, newest first, the project's before the global ones."""
@@ -162,6 +171,13 @@ class Memory:
         """Distil every pending turn now. A model's failure is in the result's `error`, and its turns stay pending."""
         return backlog.run(self._context, automatic=False)
 
+    def consolidate(
+        self, kind: Literal["daily", "dream", "weekly"], day: str | dt.date | None = None, *, draft: bool = False
+    ) -> Report:
+        """Run the `daily`, `dream` or `weekly` job now. A draft is shown and not published."""
+        chosen = None if day is None else reading.parse_day(self._context, day)
+        return jobs.run(self._context, kind, day=chosen, draft=draft)
+
     def review(self, limit: int = 50, offset: int = 0) -> list[Candidate]:
         """Held notes first, then the quoted notes that could be published."""
         return review.describe(self._context, review.waiting(self._context)[offset : offset + limit])
@@ -177,7 +193,7 @@ class Memory:
         return review.accept(self._context)
 
     def prune(self) -> upkeep.Pruned:
-        return upkeep.prune(self._context)
+        return upkeep.prune(self._context, spared=daily.spared(self._context))
 
 
 def context_of(memory: Memory) -> Context:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import datetime as dt
 import re
-from collections.abc import Sequence
 from contextlib import suppress
 from typing import Literal
 
@@ -16,7 +15,7 @@ from dsh_memory.curate.context import Context, Editors
 from dsh_memory.curate.notebook import checked_text
 from dsh_memory.curate.paraphrase import contradicts, same_fact, same_topic
 from dsh_memory.store import episodes, markdown, notes
-from dsh_memory.store.records import RULE_KINDS, Evidence, Kind, Logged, Note, Scope
+from dsh_memory.store.records import RULE_KINDS, Evidence, Kind, Note, Scope
 from dsh_memory.store.secrets import redact
 from dsh_memory.texts import DshMemoryError
 
@@ -45,16 +44,10 @@ def label(text: str | None, limit: int = 60) -> str:
     return episodes.shorten(redact(markdown.well_formed((text or "")[:1000])), limit)
 
 
-def with_turn(evidence: Evidence, messages: Sequence[Logged]) -> Evidence:
-    return replace(evidence, turn=next((m.turn for m in messages if m.key == evidence.key), 0))
-
-
-def admit(
-    context: Context, editors: Editors, proposal: Proposal, verdict: support.Verdict, messages: Sequence[Logged]
-) -> Outcome:
+def admit(context: Context, editors: Editors, proposal: Proposal, verdict: support.Verdict) -> Outcome:
     if verdict.outcome == "rejected":
         return Outcome("rejected", verdict.reason)
-    evidence = verdict.evidence and with_turn(verdict.evidence, messages)
+    evidence = verdict.evidence
     said = context.local(evidence.time) if evidence else context.now()
     try:
         note = _note(proposal, said.date(), quoted=verdict.outcome != "inferred")

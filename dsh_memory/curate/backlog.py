@@ -114,7 +114,7 @@ def _next_batch(context: Context, tried: set[str], automatic: bool) -> Batch:
     conversations = by_conversation(turns.pending(context.project)).values()
     fresh = ([turn for turn in waiting if not is_set_aside(known, turn)] for waiting in conversations)
     due = [
-        _first_batch(waiting, known)
+        first_batch(waiting, known)
         for waiting in fresh
         if waiting and (not automatic or _is_due(context, waiting, known))
     ]
@@ -147,7 +147,7 @@ def _is_due(context: Context, waiting: list[_Turn], known: Retries) -> bool:
     )
 
 
-def _first_batch(waiting: list[_Turn], known: Retries) -> Batch:
+def first_batch(waiting: list[_Turn], known: Retries) -> Batch:
     batch: list[_Turn] = []
     size = 0
     for turn in waiting[: known.batch_turns.get(disk.digest(waiting[0][0].session), _BATCH_TURNS)]:
@@ -170,6 +170,10 @@ def _failed(context: Context, names: _Names, size: int, code: str) -> str:
     """Records the failure, and returns what this run must not try again."""
     if code in calls.NOT_SENT:
         return names.conversation if code == "BUDGET" else names.route
+    if code == calls.INTERRUPTED:
+        with state.updating(_file(context), Retries) as known:
+            known.batch_turns[names.conversation] = (size + 1) // 2  # so that it may fit in the next short run
+        return names.route
     now, outage = context.now(), code in calls.TURNED_AWAY
     with state.updating(_file(context), Retries) as known:
         # One bad batch says little about the model, so only a run of them makes everything wait.

@@ -18,6 +18,8 @@ from dsh_memory.store.records import Route
 
 # The request never reached a model, so it cost nothing and says nothing about the batch.
 NOT_SENT = ("NO_MODEL", "NO_ROUTE", "NO_ADAPTER", "NO_CLIENT", "BUDGET")
+# The host left while the model wrote, as a one-shot run does. That is paid for, but is nobody's fault.
+INTERRUPTED = "INTERRUPTED"
 # The provider turned it away, whatever it held.
 TURNED_AWAY = ("AUTH", "RATE_LIMIT", "QUOTA", "TRANSPORT")
 _SMALLEST_ANSWER = 256

@@ -13,7 +13,7 @@ from msgspec import Struct
 from dsh_memory.config import Settings
 from dsh_memory.curate.host import Host
 from dsh_memory.curate.model import Model
-from dsh_memory.store import exclusions, home, scaffold, topics, transaction
+from dsh_memory.store import exclusions, home, ledger, scaffold, sections, topics, transaction
 from dsh_memory.store.editor import Editor, new_change_id
 from dsh_memory.store.layer import Layer
 from dsh_memory.store.ledger import Author
@@ -101,27 +101,23 @@ class Context(Struct, kw_only=True):
         with transaction.change(layer) as opened:
             yield opened
 
+    def _latest_change(self) -> str:
+        ids = [change.id for layer in self.layers for change in ledger.read(layer).changes]
+        return max([*ids, *(section.change for section in sections.read(self.project).values())], default="")
+
     @contextmanager
     def editing(self, author: Author, layers: Sequence[Layer], session: str = "") -> Iterator[Editors]:
         """Editors for `layers`, whose changes share one id in the history."""
-        change_id, now = new_change_id(), self.now()
         with ExitStack() as stack:
-            editors: Editors = {}
-            for layer in sorted(layers, key=lambda layer: layer.scope == "global"):
-                editors[layer.scope] = Editor(
-                    stack.enter_context(self.changing(layer)), author, now, change_id, session
-                )
+            ordered = sorted(layers, key=lambda layer: layer.scope == "global")
+            opened, now = [stack.enter_context(self.changing(layer)) for layer in ordered], self.now()
+            change_id = new_change_id(now, self._latest_change())
+            editors: Editors = {each.layer.scope: Editor(each, author, now, change_id, session) for each in opened}
             yield editors
             for editor in editors.values():
                 editor.finish()
-            # A crash between two commits must lose nothing. So a layer that gives a note away goes last, and
-            # otherwise the project does, as its commit is what takes turns off the queue.
-            for editor in sorted(editors.values(), key=lambda e: (_gives_away(e), e.layer is self.project)):
-                editor.transaction.commit()
+            if len(editors) == 2 and editors["global"].changes:
+                editors["project"].transaction.commit_with(editors["global"].transaction, change_id)
         for editor in editors.values():
             if editor.changes or editor.layer is self.project:
                 topics.refresh(editor.layer, now.date())
-
-
-def _gives_away(editor: Editor) -> bool:
-    return any(change.after is None for change in editor.changes)

@@ -70,7 +70,7 @@ def distil(context: Context, batch: Batch, total: Distilled, *, is_retry: bool) 
             return
         for proposal in _items(answer, "notes", Proposal, rejected):
             verdict = support.judge(proposal.text[: notes.MAX_NOTE_CHARS], proposal.quote or "", messages)
-            outcome = admit(context, editors, proposal, verdict, messages)
+            outcome = admit(context, editors, proposal, verdict)
             results[outcome.result] += 1
             rejected.update([outcome.reason] if outcome.result == "rejected" else [])
         if settings.task_tracking and not context.is_public:

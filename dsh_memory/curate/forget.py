@@ -17,6 +17,7 @@ from dsh_memory.store import (
     disk,
     episodes,
     exclusions,
+    journals,
     ledger,
     markdown,
     notes,
@@ -30,7 +31,7 @@ from dsh_memory.store import (
 from dsh_memory.store.layer import Layer
 from dsh_memory.store.records import Evidence, Logged, Note
 from dsh_memory.store.scrub import Doomed, Erased
-from dsh_memory.store.transaction import Transaction, change
+from dsh_memory.store.transaction import Transaction, change, recover
 from dsh_memory.texts import DshMemoryError, Notice
 
 Target = Literal["text", "note", "session"]
@@ -51,6 +52,8 @@ def forget(context: Context, target: str, *, dry_run: bool) -> Forgotten:
     if len(target) > turns.MAX_MESSAGE_CHARS:
         raise DshMemoryError("input.tooLong", length=len(target), limit=turns.MAX_MESSAGE_CHARS)
     layers, now = context.every_layer(), context.now()
+    for layer in layers:
+        recover(layer)
     present = [layer for layer in layers if layer.root.is_dir() or layer.stamp("MEMORY.md")]
     kind, doomed = _aim(context, present, markdown.well_formed(target).strip())
     if not dry_run:
@@ -90,6 +93,7 @@ def _erase(context: Context, layer: Layer, doomed: Doomed, dry_run: bool) -> tup
     if dry_run or preview.is_empty:
         return result
     with change(layer) as transaction:
+        _trace_sections(layer, doomed)  # a job may have written one meanwhile
         result = scrub.scrub(transaction, doomed, context.now())
     if layer.stamp(topics.FILE):
         topics.refresh(layer, context.now().date())
@@ -220,10 +224,10 @@ def _trace_sections(layer: Layer, doomed: Doomed) -> None:
             key for section in written for key in section.sources if key.startswith(f"{doomed.session}#")
         }
     found = {
-        part.id
+        key
         for name in passages.markdown_files(layer)
         for part in blocks.read(layer, name)
-        if part.id and doomed.is_in(markdown.unescape(part.body))
+        if (key := journals.source_id(name, part)) and doomed.is_in(markdown.unescape(part.body))
     }
     while fresh := {s.id for s in written if any(key in doomed.messages or key in found for key in s.sources)} - found:
         found |= fresh

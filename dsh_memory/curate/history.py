@@ -47,7 +47,7 @@ def why(context: Context, note_id: str, scope: str | None = None) -> Provenance:
     related = {note.id, *known.predecessors(note.id)}
     every = (change for layer in context.layers for change in ledger.read(layer).changes)
     history = [change for change in every if any(n and n.id in related for n in (change.before, change.after))]
-    history.sort(key=lambda change: change.time.timestamp())
+    history.sort(key=lambda change: change.id)
     return Provenance(note, known.evidence.get(note.id, []), history)
 
 
@@ -64,7 +64,7 @@ def history(context: Context) -> list[Revision]:
         if section.change:
             revision = revisions.setdefault(section.change, Revision(section.change, section.time, section.author))
             revision.files += [section.file] if section.file not in ("", *revision.files) else []
-    return sorted(revisions.values(), key=lambda revision: revision.time.timestamp())[::-1]
+    return sorted(revisions.values(), key=lambda revision: revision.id, reverse=True)
 
 
 def undo(context: Context, revision_id: str | None = None) -> Revision:

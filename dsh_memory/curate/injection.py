@@ -19,7 +19,6 @@ from dsh_memory.store.records import Note, Passage
 
 _RECALL = "Recalled from memory for this message; the user did not type this. Use it only if it helps."
 _UPDATE = "Memory that you were given earlier has changed."
-_SHORT_MESSAGE = 100
 
 
 class Recall(Struct, frozen=True):
@@ -73,7 +72,7 @@ def recall(
     if is_silent(context, session) or not (settings.auto_recall and settings.recall_limit and query.strip()):
         return Recall([], "")
     allowed = lookup.may_recall(context, session, moment.date())
-    is_new = _unseen_by(context, session, seen) if seen else None
+    is_new = _unseen_by(context, session, seen, query) if seen else None
 
     def keep(passage: Passage, layer: Layer) -> bool:
         return allowed(passage, layer) and (is_new is None or is_new(passage, layer))
@@ -93,19 +92,17 @@ def _key(source: str, passage_id: str, session: str, time: dt.datetime | None) -
     return f"{passage_id}@{time and time.timestamp()}" if source == "task" else passage_id
 
 
-def _unseen_by(context: Context, session: str, seen: Window) -> lookup.Keep:
+def _unseen_by(context: Context, session: str, seen: Window, query: str) -> lookup.Keep:
     """Whether a passage tells the conversation something that is not in its context already."""
     since = seen.since.timestamp() if seen.since else float("-inf")
-    given_notes = [item.id for item in seen.given.values() if item.source == "note"]
-    # A short message behind a given note says nothing more, and one behind the note that it replaced is out of date.
-    told = {
-        f"message:{item.key}"
-        for known in map(ledger.read, context.layers)
-        for note_id in given_notes
-        for source in (note_id, *known.predecessors(note_id))
-        for item in known.evidence.get(source, ())
-    }
-
+    # What each message has already said through a given note, or through the outdated one that it replaced.
+    told: dict[str, str] = {}
+    for known in map(ledger.read, context.layers):
+        given = {item.id for item in seen.given.values() if item.source == "note"}
+        for note_id in given.union(*map(known.predecessors, given)) & known.latest.keys():
+            for item in known.evidence.get(note_id, ()):
+                told[item.key] = f"{told.get(item.key, '')} {known.latest[note_id].text}"
+    asked = set(terms(query)) if told else set()
     ledger_of, tasks_of, sections_of = cache(ledger.read), cache(tasks.read), cache(sections.read)
 
     def said_here(where: str, time: dt.datetime | None) -> bool:
@@ -120,7 +117,8 @@ def _unseen_by(context: Context, session: str, seen: Window) -> lookup.Keep:
             return not all(said_here(event.evidence.session, event.evidence.time) for event in task.events)
         if passage.source in ("diary", "letter") and (section := sections_of(layer).get(passage.id)):
             return not (section.sources and said_here(section.sources[0].rpartition("#")[0], passage.time))
-        if passage.key in told and len(passage.text) <= _SHORT_MESSAGE:
+        covered = told.get(passage.key.removeprefix("message:"))
+        if covered and not asked.intersection(terms(passage.text)).difference(terms(covered)):
             return False
         slack = dt.timedelta(minutes=1 if passage.source == "episode" else 0)  # its time is cut to the minute
         return not said_here(passage.session, passage.time and passage.time + slack)

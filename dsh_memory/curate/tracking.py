@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from dsh_memory.curate import support
-from dsh_memory.curate.admit import label, with_turn
+from dsh_memory.curate.admit import label
 from dsh_memory.search.terms import terms
 from dsh_memory.store import markdown, tasks
 from dsh_memory.store.editor import Editor
@@ -43,7 +43,7 @@ def track(editor: Editor, proposals: Sequence[TaskProposal], messages: Sequence[
             project = known.project
         elif not spoken.intersection(terms(project)) and not any(event.project == project for event in events):
             project = ""  # a name that nobody used
-        task, said = known.task if known else tasks.task_id(project, title), with_turn(verdict.evidence, messages)
+        task, said = known.task if known else tasks.task_id(project, title), verdict.evidence
         if not any((e.task, e.status, e.evidence.key) == (task, proposal.status, said.key) for e in events):
             events.append(TaskEvent(task, title, proposal.status, said, project, tasks.project_id(project), editor.id))
     editor.transaction.log(tasks.FILE, events[stored:])
@@ -54,9 +54,9 @@ def _linked(events: list[TaskEvent], claimed: str | None, title: str, project: s
     """An earlier event of the task that is meant, if that is clear."""
     possible = [e for e in events if not (project and e.project) or e.project_id == tasks.project_id(project)]
     words = set(terms(title))
-    for event in possible:
-        if event.task == claimed and _may_be_one(words, set(terms(event.title))):
-            return event
+    first = next((event for event in possible if event.task == claimed), None)
+    if first and _may_be_one(words, set(terms(first.title))):
+        return first
     named = {e.task: e for e in possible if markdown.folded(e.title) == markdown.folded(title)}
     return next(iter(named.values())) if len(named) == 1 else None
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime as dt
+from collections.abc import Collection
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -21,11 +22,12 @@ def has_lapsed(note: Note, today: dt.date) -> bool:
     return note.until is not None and note.until < today
 
 
-def prune(context: Context) -> Pruned:
+def prune(context: Context, spared: Collection[str]) -> Pruned:
+    """`spared` are the keys of old messages that a job still needs."""
     today, project, messages, lapsed = context.now().date(), context.project, 0, 0
     if turns.expired_days(project, today) or (turns.pending(project) and not context.settings.distill_every_turns):
         with context.changing(project) as transaction:
-            messages = turns.expire(transaction, today)
+            messages = turns.expire(transaction, today, spared)
     for layer in context.layers:
         if any(has_lapsed(note, today) for note in notes.read(layer).live.values()):
             with context.editing("job", [layer]) as editors:

@@ -90,6 +90,7 @@ class Runtime:
 
     def memory(self, workspace: Workspace) -> Memory:
         from dsh_memory.curate import endpoint
+        from dsh_memory.curate.adopt import legacy
         from dsh_memory.curate.context import Context
         from dsh_memory.memory import memory_of
         from dsh_memory.search.finder import Finder
@@ -115,6 +116,8 @@ class Runtime:
                 warnings=warnings,
             )
             memories.setdefault(project, memory_of(context))
+            if not self._background:  # a host does it in `warm`, off the turn's path
+                legacy.merge_once(context)
         return memories[project]
 
     def context(self, workspace: Workspace) -> Context:
@@ -146,7 +149,10 @@ class Runtime:
 
     def warm(self, workspace: Workspace) -> None:
         """Pay for imports and opening the index before the first message does."""
+        from dsh_memory.curate.adopt import legacy
+
         if self.settings.notes_enabled:
+            legacy.merge_once(self.context(workspace))
             self.memory(workspace).snapshot()
             self.memory(workspace).recall("memory 记忆")
 

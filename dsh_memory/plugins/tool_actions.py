@@ -50,7 +50,7 @@ def _propose(call: Call, proposal: Proposal) -> str:
     if verdict.outcome == "rejected":
         verdict = support.find_support(text, messages)
     with context.editing("tool", context.layers, call.session) as editors:
-        outcome = admit(context, editors, proposal, verdict, messages)
+        outcome = admit(context, editors, proposal, verdict)
     return _report(outcome)
 
 

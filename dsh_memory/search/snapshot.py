@@ -63,10 +63,11 @@ def build(
     rules = [note for note in notes if note.is_rule]
     rules_taken = take(map(item_of, rules), budget)
     take(iter(index), budget)
-    reserved = min(sum(len(item.line) + 1 for item in prose), (budget - len(text(0))) * _PROSE_SHARE)
+    used = len(text(len(notes)))
+    take(iter(prose), used + (budget - used) * _PROSE_SHARE)
     by_kind = ([note for note in notes if note.kind == kind and not note.is_rule] for kind in KINDS)
-    others_taken = take((item_of(note) for row in zip_longest(*by_kind) for note in row if note), budget - reserved)
-    take(iter(prose), budget)
+    others_taken = take((item_of(note) for row in zip_longest(*by_kind) for note in row if note), budget)
+    take((item for item in prose if item not in chosen), budget)
     left_out = len(notes) - rules_taken - others_taken
     result = text(left_out) if chosen or left_out else ""
     given = tuple(item.given for item in chosen if item.given)

@@ -93,7 +93,8 @@ def blanked(receipt: Receipt, message: PicksMessage, item: PicksItem) -> Receipt
 
     return replace(
         receipt,
-        message="" if message(receipt) else receipt.message,
+        # A message that brought up such an item is about it.
+        message="" if message(receipt) or any(item(receipt, given) for given in receipt.recalled) else receipt.message,
         snapshot=receipt.snapshot and each(receipt.snapshot),
         recalled=each(receipt.recalled),
         updated=each(receipt.updated),

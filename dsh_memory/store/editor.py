@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime as dt
 import os
+import re
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -19,8 +20,10 @@ from dsh_memory.texts import say
 LIVE = ("current", "published", "overflowed")
 
 
-def new_change_id() -> str:
-    return os.urandom(4).hex()
+def new_change_id(now: dt.datetime, latest: str) -> str:
+    """Begins with the time, but sorts after `latest` even if the clock has gone back."""
+    floor = int(latest[:8], 16) + 1 if re.match(r"[0-9a-e][0-9a-f]{7}", latest) else 0
+    return f"{max(int(now.timestamp()), floor):08x}{os.urandom(2).hex()}"
 
 
 class Editor:

@@ -44,8 +44,8 @@ def global_root(home: Path, settings: Settings) -> Path:
     return (home / Path(settings.root or os.environ.get("DSH_MEMORY_ROOT") or "memory").expanduser()).resolve()
 
 
-def global_layer(home: Path, settings: Settings) -> Layer:
-    return Layer("global", global_root(home, settings), settings, own_folder(home), machine_id(home), None)
+def global_layer(home: Path, settings: Settings, machine: str = "") -> Layer:
+    return Layer("global", global_root(home, settings), settings, own_folder(home), machine or machine_id(home), None)
 
 
 def find_project(workspace: Path, settings: Settings) -> Path:
@@ -62,7 +62,7 @@ def find_project(workspace: Path, settings: Settings) -> Path:
     return main
 
 
-def project_layer(home: Path, project: Path, settings: Settings) -> Layer:
+def project_layer(home: Path, project: Path, settings: Settings, machine: str = "") -> Layer:
     """The project's layer: in `notesDir`, or in our own folder with a warning that says why."""
     chosen = Path(settings.notes_dir).expanduser()
     wanted = project / chosen
@@ -75,7 +75,7 @@ def project_layer(home: Path, project: Path, settings: Settings) -> Layer:
     else:
         obstacle = _obstacle(project, wanted) or ("earlier" if spare.is_dir() and not _holds_memory(wanted) else "")
     root = spare if obstacle else wanted.resolve()
-    layer = Layer("project", root, settings, own_folder(home), machine_id(home), project)
+    layer = Layer("project", root, settings, own_folder(home), machine or machine_id(home), project)
     if obstacle or spare.is_dir():
         layer.warn("place", Notice(f"place.{obstacle or 'both'}", {"wanted": str(wanted), "path": str(spare)}))
     return layer
@@ -112,7 +112,8 @@ def _holds_memory(folder: Path) -> bool:
 def register(layer: Layer) -> None:
     """Note that this project has memory, so that jobs and forgetting reach it."""
     path = layer.cache / "project.json"
-    if not path.exists():
+    known = disk.decode_line(disk.read_bytes(path), _Project)
+    if known is None or not Path(known.path).is_dir():
         with disk.explained(path):
             disk.replace(path, msgspec.json.encode(_Project(str(layer.project), str(layer.root))))
 

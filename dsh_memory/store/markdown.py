@@ -15,9 +15,11 @@ CJK = "\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\uff00-\uffef"
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _BULLET = re.compile(r"\s*(?:(?:[-*+•]|\d{1,3}[.)])(?:\s+|$)|\d{1,3}、\s*|[-*+•](?=[\u4e00-\u9fff]|\d{4}[-/.年]\d))")
 _DATE = re.compile(
-    r"[\[(*]{0,2}(\d{4})(?:[-/.](\d{1,2})[-/.](\d{1,2})(?![\w.-])|\s?年\s?(\d{1,2})\s?月\s?(\d{1,2})\s?[日号])"
+    r"[\[(*]{0,2}(\d{4})(?:[-/.](\d{1,2})[-/.](\d{1,2})(?![0-9A-Za-z]|[.-]\d)|\s?年\s?(\d{1,2})\s?月\s?(\d{1,2})\s?[日号])"
     r"[\])*]{0,2}(?:\s*[:：,，]|\s+[-–—](?=\s))?\s*"
 )
+_OUR_LINE = re.compile(r"- \d{4}-\d\d-\d\d |.*<!--")
+_SEPARATOR = r"(?:[:：,，]|[-–—](?: |$))"  # what people put between a date and its sentence
 _MARKS = re.compile(r"<!-- ([a-z0-9 -]{1,80}) -->$")
 _CONFLICT = re.compile(r"(<{7}|>{7}|\|{7})( |$)")
 _STRUCTURE = re.compile(r"#{1,6}(\s|$)|([-*_=]\s*){3,}$|<!--.*-->$")
@@ -73,7 +75,10 @@ def unescape(text: str) -> str:
 
 
 def bullet(text: str, date: dt.date | None, marks: tuple[str, ...] = ()) -> str:
-    words = ["-", date and date.isoformat(), escape(one_line(text)), marks and f"<!-- {' '.join(marks)} -->"]
+    text = escape(one_line(text))
+    if date and re.match(rf"\\*{_SEPARATOR}", text):
+        text = f"\\{text}"
+    words = ["-", date and date.isoformat(), text, marks and f"<!-- {' '.join(marks)} -->"]
     return " ".join(word for word in words if word)
 
 
@@ -113,10 +118,10 @@ def _extent(lines: list[str], start: int) -> tuple[int, bool]:
         return start + 1, False
     fence = _FENCE.match(first)
     if fence or first.startswith("<!--"):
-        closer = fence[0] if fence else "-->"
         # Unclosed, it is one line: it must not swallow the notes that we add below it.
         for end in range(start + 1, min(len(lines), start + 200)):
-            if closer in lines[end] and not _MARKS.search(lines[end].rstrip()):
+            line = lines[end].strip()
+            if line.startswith(fence[0]) if fence else "-->" in line and not _OUR_LINE.match(line):
                 return end + 1, bool(fence)
         return start + 1, True
     is_bullet, end = bool(_BULLET.match(lines[start])), start + 1
@@ -153,11 +158,11 @@ def _entry(lines: list[str]) -> Entry:
 
 
 def _split_date(text: str) -> tuple[dt.date | None, str]:
-    # Our own form comes first, as it must give back exactly what was written after it.
-    found = re.match(r"(\d{4})-(\d\d)-(\d\d) ", text) or _DATE.match(text)
+    found = _DATE.match(text)
     if found and text[found.end() :]:
         try:
-            return dt.date(*(int(part) for part in found.groups() if part)), text[found.end() :]
+            date = dt.date(*(int(part) for part in found.groups() if part))
+            return date, re.sub(rf"^\\(\\*{_SEPARATOR})", r"\1", text[found.end() :])
         except ValueError:
             pass
     return None, text

@@ -26,7 +26,9 @@ def _last_good(home: Path) -> Path:
 
 def _decode(path: Path) -> dict[str, Any]:
     try:
-        return msgspec.json.decode(disk.read_bytes(path).decode("utf-8-sig").strip() or "{}", type=dict[str, Any])
+        return msgspec.json.decode(path.read_bytes().decode("utf-8-sig"), type=dict[str, Any])
+    except FileNotFoundError:
+        return {}
     except UnicodeDecodeError:
         raise DshMemoryError("store.encoding", path=str(path)) from None
     except msgspec.DecodeError as error:

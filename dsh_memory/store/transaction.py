@@ -8,11 +8,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Literal, TypeVar
 
 import msgspec
 
-from dsh_memory.store import disk, scaffold
+from dsh_memory.store import disk, ledger, scaffold
 from dsh_memory.store.layer import Layer
 from dsh_memory.texts import DshMemoryError
 
@@ -31,6 +32,8 @@ class _Step(msgspec.Struct):
 class _Plan(msgspec.Struct):
     machine: str
     steps: list[_Step]
+    change: str = ""
+    decided_in: str = ""  # the root of another layer: the plan counts only if `change` took place there
 
 
 class Transaction:
@@ -89,14 +92,24 @@ class Transaction:
     def is_empty(self) -> bool:
         return not self._steps()
 
-    def commit(self) -> None:
+    def commit(self, change_id: str = "") -> None:
         """Carry out the writes so far. `change` does this when its block ends."""
+        if steps := self._write_down(change_id, ""):
+            _carry_out(self.layer, steps)
+
+    def commit_with(self, other: Transaction, change_id: str) -> None:
+        """Commit to two layers, or to neither. `other` must be adding `change_id` to its ledger."""
+        steps = self._write_down(change_id, str(other.layer.root))
+        other.commit(change_id)
+        _carry_out(self.layer, steps)
+
+    def _write_down(self, change_id: str, decided_in: str) -> list[_Step]:
         steps = self._steps()
         self._before, self._after, self._appended = {}, {}, {}
         if steps:
-            plan = msgspec.json.encode(_Plan(self.layer.machine, steps))
-            disk.replace(self.layer.path(_PLAN), plan, locked=True)
-            _carry_out(self.layer, steps)
+            plan = _Plan(self.layer.machine, steps, change_id, decided_in)
+            disk.replace(self.layer.path(_PLAN), msgspec.json.encode(plan), locked=True)
+        return steps
 
     def _steps(self) -> list[_Step]:
         for name in self._after.keys() & self._appended.keys():
@@ -141,9 +154,16 @@ def _finish(layer: Layer) -> None:
     disk.temporary_name(path).unlink(missing_ok=True)
     plan = disk.decode_line(disk.read_bytes(path), _Plan)
     # A plan that came with a cloned repository is not ours to carry out.
-    if plan and (plan.machine == layer.machine or layer.accepted):
+    if plan and (plan.machine == layer.machine or layer.accepted) and _was_decided(plan):
         _carry_out(layer, plan.steps)
+    path.unlink(missing_ok=True)
     layer.warnings.pop(_PLAN, None)
+
+
+def _was_decided(plan: _Plan) -> bool:
+    # The other plan first: it goes only after its ledger has been written.
+    traces = (disk.read_bytes(Path(plan.decided_in, name)) for name in (_PLAN, ledger.FILE))
+    return not plan.decided_in or any(f'"{plan.change}"'.encode() in data for data in traces)
 
 
 def _carry_out(layer: Layer, steps: list[_Step]) -> None:

@@ -116,7 +116,7 @@ def expired_days(layer: Layer, today: dt.date) -> list[dt.date]:
     return [day for day in logged_days(layer) if keep and (today - day).days > keep]
 
 
-def expire(transaction: Transaction, today: dt.date) -> int:
+def expire(transaction: Transaction, today: dt.date, spared: Collection[str]) -> int:
     """Drop old turns, except imported ones, those that await distillation, and lines that are not ours."""
     layer, settings = transaction.layer, transaction.layer.settings
 
@@ -125,6 +125,7 @@ def expire(transaction: Transaction, today: dt.date) -> int:
 
     waiting = {m.key for m in layer.records(PENDING, Logged) if settings.distill_every_turns or not is_old(m)}
     transaction.drop_records(PENDING, Logged, lambda message: message.key not in waiting)
+    waiting.update(spared)
     return sum(
         transaction.drop_records(log_file(day), Logged, lambda m: not m.imported and m.key not in waiting)
         for day in expired_days(layer, today)

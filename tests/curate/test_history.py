@@ -1,0 +1,97 @@
+import pytest
+
+from dsh_memory import DshMemoryError
+
+
+def test_why_shows_the_quote_after_the_log_has_expired(world):
+    note = world.learn("By the way, the staging port is 8200.", "The staging port is 8200")
+    world.clock.advance(days=40)
+    assert world.memory.prune().messages == 2
+    shown = world.command(f"why {note.id[:5]}")
+    assert "“By the way, the staging port is 8200.” (user, 2026-03-10 09:00, conversation s1)" in shown
+
+
+def test_history_names_each_changes_author(world):
+    world.memory.add("Typed")
+    world.learn("I am away until 2026-03-11", until="2026-03-11")
+    world.clock.advance(seconds=1)
+    world.tool("memory_write", text="Guessed")
+    world.clock.advance(days=3)
+    world.runtime.tick()
+    assert [revision.author for revision in world.memory.history()] == ["job", "tool", "distillation", "user"]
+
+
+@pytest.mark.parametrize("action", ["add", "edit", "remove", "move", "publish", "reject"])
+def test_undo_takes_back_each_kind_of_change(world, action):
+    note = world.learn("The staging port is 8200")
+    arguments = {"add": ["More"], "edit": [note.id, "Changed"], "move": [note.id, "global"]}.get(action, [note.id])
+    getattr(world.memory, action)(*arguments)
+    assert world.memory.notes() != [note]
+    world.memory.undo()
+    assert world.memory.notes() == [note]
+    assert len(world.memory.why(note.id).evidence) == 1
+
+
+def test_undo_walks_back_one_change_at_a_time(world):
+    first = world.memory.add("one")
+    world.memory.remove(world.memory.edit(first.id, "two").id)
+    for expected in (["two"], ["one"], []):
+        world.memory.undo()
+        assert world.texts() == expected
+    with pytest.raises(DshMemoryError, match="nothing to undo"):
+        world.memory.undo()
+
+
+def test_undo_takes_back_a_whole_distillation(world):
+    old = world.learn("Staging is on 8100")
+    world.say("staging moved to 8200. I prefer short answers. Please migrate the billing tables.")
+    drafts = world.read("episodes/s1.md")
+    world.distil(
+        {"text": "Staging moved to 8200", "quote": "staging moved to 8200", "replaces": old.id},
+        {"text": "Prefers short answers", "quote": "I prefer short answers", "kind": "prefs", "scope": "global"},
+        tasks=[
+            {"title": "migrate billing tables", "status": "requested", "quote": "Please migrate the billing tables"}
+        ],
+        episodes=[{"turn": 1, "summary": "Moved staging"}],
+        diary="Busy day",
+    )
+    assert len(world.texts()) == 2 and world.memory.tasks()
+    world.memory.undo()
+    assert world.memory.notes() == [old] and world.memory.tasks() == [] and world.memory.diary() is None
+    assert world.read("episodes/s1.md") == drafts and "8100" not in world.read("archive/facts-2026.md")
+
+
+def test_undo_refuses_to_overwrite_a_later_change(world):
+    note = world.memory.add("one")
+    [added] = world.memory.history()
+    world.memory.edit(note.id, "two")
+    with pytest.raises(DshMemoryError, match="later change"):
+        world.memory.undo(added.id)
+    assert world.texts() == ["two"]
+
+
+@pytest.mark.parametrize("name", ["facts.md", "diary/2026-03-10.md"])
+def test_undo_refuses_to_overwrite_a_hand_edit_and_changes_nothing(world, name):
+    world.say("The port is 8200. I prefer short answers.")
+    short = {"text": "Prefers short answers", "quote": "I prefer short answers", "kind": "prefs", "scope": "global"}
+    world.distil({"text": "The port is 8200", "quote": "The port is 8200"}, short, diary="The port is 8200")
+    world.write(name, world.read(name).replace("8200", "8300"))
+    before = world.files()
+    with pytest.raises(DshMemoryError, match="edited since"):
+        world.memory.undo()
+    assert world.files() == before
+
+
+def test_an_edit_against_a_stale_view_is_refused(world):
+    seen = world.memory.add("one")
+    world.memory.edit(seen.id, "two")
+    with pytest.raises(DshMemoryError, match="changed or removed"):
+        world.memory.edit(seen.id, "three")
+    assert world.texts() == ["two"]
+
+
+def test_a_note_keeps_its_id_trust_and_evidence_when_it_moves(world):
+    note = world.learn("The staging port is 8200")
+    moved = world.memory.move(note.id, "global")
+    assert world.memory.notes() == [moved] and (moved.id, moved.trust, moved.scope) == (note.id, "quoted", "global")
+    assert world.memory.why(note.id).evidence[0].session == "s1"
