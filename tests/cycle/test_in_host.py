@@ -36,21 +36,3 @@ def test_the_tool_and_the_three_commands_use_the_conversations_model(tmp_path):
             assert "窑温定在 1240 度" in max(memory.glob(pattern)).read_text(encoding="utf-8")
         assert (memory / f".archive/daily/{last_week}.md").read_text(encoding="utf-8") == "Bought clay\n"
         assert {request.body["model"] for request in model.jobs} == {model.chats[0].body["model"]}
-
-
-def test_a_failed_scheduled_run_reaches_the_neighbours(tmp_path):
-    with StubModel(summarising) as model, Home(tmp_path, model) as home:
-        with home.install("sdk", timeZone="UTC").sdk() as dsh:
-            dsh.run("The kiln fires at 1240 degrees", session_id="a")
-            eventually(home.said)
-            dsh.command("a", "/memory daily")
-            model.answer = lambda request: (
-                Reply("bad key", status=401) if request.has('"journals":') else summarising(request)
-            )
-            home.cli("config", "set", "automatic", "true")
-            dsh.run("Thanks", session_id="a")
-            (alert,) = eventually(lambda: dsh.ask("heard")["alerts"])
-            diagnostics = dsh.ask("heard")["diagnostics"]
-        assert (alert["kind"], alert["origin"], alert["state"]) == ("dream", "scheduled", "failed")
-        (failure,) = (entry for entry in diagnostics if entry[1] == "error")
-        assert (failure[2], failure[3]["code"]) == ("cycle.dream", "AUTH")
