@@ -1,0 +1,67 @@
+// A past conversation, as far as memory still has it.
+import { Button, IconButton } from '../controls.js'
+import { Icon } from '../icons.js'
+import { loaded, useLoad } from '../loading.js'
+import { fragment, h, React } from '../react.js'
+import { useSession } from '../session.js'
+import { Markdown } from '../text.js'
+import { clockText, speakerText, t, timeText } from '../words.js'
+
+/** Holds the host's hook for its list of conversations. */
+export const TitlesContext = React.createContext()
+const useTitle = (id) => React.useContext(TitlesContext)((sessions) => sessions.byId[id]?.title)
+
+export function TalkRow({ session: id, opening, time, messages }) {
+  const session = useSession()
+  const title = useTitle(id)
+  return h(
+    'li.row',
+    null,
+    h(
+      'button.row-main',
+      { type: 'button', onClick: () => session.set({ conversation: { id } }) },
+      h('span.text', null, opening),
+      h(
+        'span.meta',
+        null,
+        h(Icon, { name: 'talk' }),
+        title && h('span', null, title),
+        time && h('span', null, clockText(time)),
+        h('span', null, messages ? t('panel.messages', { count: messages }) : t('panel.summaryOnly')),
+      ),
+    ),
+  )
+}
+
+export function Conversation({ conversation: { id, around } }) {
+  const session = useSession()
+  const title = useTitle(id) ?? t('panel.conversation')
+  const load = useLoad('conversation', { id, around })
+  const message = ({ id: key, speaker, time, text }) =>
+    h(
+      'li.message',
+      { key, 'data-own': speaker !== 'assistant' || undefined, 'aria-current': key === around || undefined },
+      h('p.meta', null, h('span', null, speakerText(speaker)), h('span', null, timeText(time))),
+      h('p.text', null, text),
+    )
+  const fromStart = () => session.set({ conversation: { id } })
+  const show = ({ summary, items, skipped }) =>
+    fragment(
+      summary.tree.length > 0 &&
+        h('details.fold', { open: items.length === 0 }, h('summary', null, t('panel.summary')), h(Markdown, summary)),
+      skipped > 0 && h('div.more', null, h(Button, { onClick: fromStart }, t('panel.fromStart'))),
+      items.length > 0 ? h('ol.messages', null, items.map(message)) : h('p.hint', null, t('panel.turnsExpired')),
+    )
+  const forget = () => session.set({ forgetting: { target: id, name: title } })
+  const isGone = load.error?.key === 'input.unknownSession'
+  return fragment(
+    h(
+      'div.toolbar',
+      null,
+      h(IconButton, { icon: 'back', label: t('panel.back'), onClick: () => session.set({ conversation: null }) }),
+      h('h3.grow.text', null, title),
+      load.data && h(Button, { tone: 'danger', onClick: forget }, t('panel.forget')),
+    ),
+    isGone ? h('p.hint', null, t('panel.turnsExpired')) : loaded(load, show),
+  )
+}

@@ -1,0 +1,47 @@
+// The strings of locale/, and dates and numbers, in the language that the host shows.
+import { React } from './react.js'
+
+const NAMESPACE = 'dsh-memory'
+let locale
+
+export async function loadWords(ctx) {
+  locale = ctx.locale
+  const load = async (name) => {
+    const { meta, ...words } = await (await fetch(new URL(`../locale/${name}.json`, import.meta.url))).json()
+    ctx.effect(() => locale.register(NAMESPACE, name, { ...words, title: meta.title, about: meta.description }))
+  }
+  await Promise.all(['en', 'zh'].map(load))
+}
+
+export const t = (key, values) => locale.bind(NAMESPACE)(key, values)
+
+/** The host answers with the key itself where it has no string. */
+export const tOr = (key, fallback, values) => (t(key) === key ? fallback : t(key, values))
+
+export const language = () => (locale.getSnapshot().active.startsWith('zh') ? 'zh' : 'en')
+
+const subscribe = (listener) => locale.subscribe(listener)
+export const useLanguage = () => React.useSyncExternalStore(subscribe, language)
+
+const formats = new Map()
+
+function format(date, options) {
+  const key = JSON.stringify([language(), options])
+  if (!formats.has(key)) formats.set(key, new Intl.DateTimeFormat(language(), options))
+  return formats.get(key).format(date)
+}
+
+/** A day has no zone, so it is both read and written as UTC. */
+export const dayText = (day, options = { dateStyle: 'medium' }) =>
+  format(new Date(`${day}T00:00Z`), { ...options, timeZone: 'UTC' })
+
+/** Times come with the offset of memory's own zone, and are shown in it, so that they agree with the files. */
+export const clockText = (time) => time.slice(11, 16)
+export const timeText = (time) => `${dayText(time.slice(0, 10))} ${clockText(time)}`
+
+/** 1 is Monday. */
+export const weekdayText = (number, weekday) => dayText(`2024-01-0${number}`, { weekday })
+
+export const numberText = (number) => number.toLocaleString(language())
+
+export const speakerText = (speaker) => tOr(`panel.speaker.${speaker}`, speaker)

@@ -1,0 +1,149 @@
+"""Seeing and correcting notes, in a real browser on the real host."""
+
+from playwright.sync_api import expect
+
+from tests.host.harness import eventually
+from tests.host.stub_model import Reply
+
+MARKUP = '<img src="/pixel" onerror="window.hit=1"><script>window.hit=1</script> ![x](/pixel) [a](javascript:hit=1)'
+
+
+def test_only_the_chosen_note_goes_when_the_agent_has_added_another_and_undo_brings_that_one_back(site, live, visit):
+    live.memory.add("Staging listens on 8200")
+    live.memory.add("Use uv, never pip", "prefs")
+    chat = visit()
+    chat.open()
+    expect(chat.rows).to_have_count(2)
+
+    def agent_adds(text):
+        site.model.script(Reply(tools=[("memory", {"action": "add", "kind": "facts", "text": text})]), Reply("Saved."))
+        chat.send(f"Remember: {text}")
+        eventually(lambda: text in live.texts())
+
+    agent_adds("The ledger runs on Postgres")
+    chat.press("Remove", chat.row("Staging"))
+    expect(chat.row("Staging")).to_have_count(0)
+    assert set(live.texts()) == {"Use uv, never pip", "The ledger runs on Postgres"}
+    chat.panel.locator(".dm-toast").hover()  # which keeps it there
+    live.memory.add("Backups run at night")
+    chat.press("Undo")
+    expect(chat.rows).to_have_count(4)
+    assert {"Staging listens on 8200", "Backups run at night"} < set(live.texts())
+
+
+def test_a_note_is_added_edited_and_moved_with_the_keyboard(live, visit):
+    chat = visit()
+    keys, panel = chat.page.keyboard, chat.open()
+    expect(panel).to_contain_text("No notes here yet.")
+    expect(chat.search).to_be_focused()
+    for _ in range(4):  # settings, the tabs, the layers, Add note
+        keys.press("Tab")
+    keys.press("Enter")
+    expect(panel.get_by_label("Note text")).to_be_focused()
+    keys.type("Staging listens on 8100\n")
+    chat.row("8100").get_by_role("button", name="Edit").press("Enter")
+    expect(panel.get_by_label("Note text")).to_be_focused()
+    for _ in "100":
+        keys.press("Backspace")
+    keys.type("200\n")
+    chat.row("8200").locator(".dm-row-main").press("Enter")
+    expect(panel.get_by_label("History").locator("del").first).to_have_text("Staging listens on 8100")
+    panel.get_by_role("button", name="Move to global").press("Enter")
+    expect(chat.rows).to_have_count(0)
+    expect(panel.get_by_role("tabpanel")).to_be_focused()
+    panel.get_by_role("radio", name="Project").press("ArrowRight")
+    expect(chat.row("8200")).to_contain_text("user")
+    assert [(note.scope, note.text) for note in live.memory.notes()] == [("global", "Staging listens on 8200")]
+
+
+def test_an_edit_of_a_note_that_has_changed_is_reported_and_the_typing_is_kept(live, visit):
+    live.write("facts.md", "- Staging listens on 8100\n")
+    chat = visit()
+    field = chat.open().get_by_label("Note text")
+    chat.press("Edit")
+    field.fill("Staging listens on 8100, behind the VPN")
+    live.write("facts.md", "- Staging listens on 8200\n")
+    expect(chat.row("8200")).to_be_visible()
+    chat.button.click()  # closing the panel loses nothing either
+    expect(chat.panel).not_to_be_in_viewport()
+    chat.button.click()
+    chat.press("Save")
+    expect(chat.panel.get_by_role("alert")).to_contain_text("nothing was overwritten")
+    expect(field).to_have_value("Staging listens on 8100, behind the VPN")
+    assert live.read("facts.md") == "- Staging listens on 8200\n"
+    chat.press("Save as a new note")
+    expect(field).to_have_count(0)
+    assert set(live.texts()) == {"Staging listens on 8200", "Staging listens on 8100, behind the VPN"}
+
+
+def test_a_note_opens_to_its_quote_and_is_forgotten_only_after_the_preview(live, visit):
+    live.learn("Well, my gym locker is number 4417", "Gym locker is number 4417")
+    chat = visit()
+    chat.open()
+    expect(chat.row("4417")).to_contain_text("quoted")
+    chat.row("4417").locator(".dm-row-main").click()
+    expect(chat.row("4417").locator("blockquote")).to_contain_text("Well, my gym locker")
+    dialog = chat.page.get_by_role("dialog", name="Forget this everywhere?")
+    chat.press("Forget…")
+    expect(dialog).to_contain_text("facts.md")
+    chat.page.keyboard.press("Escape")
+    expect(dialog).to_have_count(0)
+    assert live.texts() == ["Gym locker is number 4417"]
+    chat.press("Forget…")
+    chat.press("Forget for good")
+    expect(chat.page.get_by_role("dialog", name="Forgotten")).to_contain_text("Not reached")
+    chat.press("Close")
+    expect(chat.rows).to_have_count(0)
+    assert not [path for path in live.root.rglob("*") if path.is_file() and b"locker" in path.read_bytes()]
+
+
+def test_markup_in_memory_stays_text_in_every_view(live, visit):
+    live.memory.add(f"alpha {MARKUP}")
+    live.say(f"alpha {MARKUP}")
+    live.write(f"diary/{live.clock().date()}.md", f"## 09:00\n\nalpha **bold** {MARKUP}\n\n<iframe src='/pixel'>\n")
+    chat, fetched = visit(), []
+    chat.page.on("request", lambda request: "pixel" in request.url and fetched.append(request.url))
+
+    def shows_as_text(place, times):
+        expect(place.get_by_text(MARKUP)).to_have_count(times)
+        assert place.locator("img, script, iframe, a").count() == 0
+
+    shows_as_text(chat.open(), 1)
+    expect(chat.open("Days").locator("strong")).to_have_text("bold")
+    shows_as_text(chat.panel, 2)
+    chat.search.fill("alpha")
+    expect(chat.panel.locator("mark")).to_have_count(3)
+    shows_as_text(chat.panel, 3)
+    chat.send("/memory list")
+    shows_as_text(chat.page.locator(".dm-command"), 1)
+    assert (chat.page.evaluate("window.hit"), fetched) == (None, [])
+
+
+def test_search_highlights_an_unfinished_word_and_waits_for_an_input_method(live, visit):
+    live.write("facts.md", "".join(f"- Filler number {n}\n" for n in range(60)))
+    live.memory.add("账单迁移在周二完成", scope="global")
+    live.say("The migration needs a rollback plan (C++)", session="earlier")
+    chat, asked = visit(), []
+    chat.page.on("request", lambda r: r.url.endswith("/call") and asked.append(r.post_data_json.get("query")))
+    chat.open()
+    expect(chat.rows).to_have_count(50)
+    chat.press("Show more")
+    expect(chat.rows).to_have_count(60)
+
+    chat.search.focus()
+    method = chat.page.context.new_cdp_session(chat.page)
+    method.send("Input.imeSetComposition", {"text": "qian yi", "selectionStart": 7, "selectionEnd": 7})
+    expect(chat.search).to_have_value("qian yi")
+    chat.page.wait_for_timeout(400)  # well past the pause after which typing is searched for
+    method.send("Input.insertText", {"text": "迁移"})
+    expect(chat.panel.locator("mark")).to_have_text(["迁移"])
+    assert set(asked) == {None, "迁移"}
+
+    chat.search.fill("rollb")
+    expect(chat.panel.locator("mark")).to_have_text(["rollback"])
+    chat.row("rollback").click()
+    expect(chat.panel.locator(".dm-message")).to_contain_text(["rollback plan (C++)", "Okay."])
+    chat.search.fill("zzzzqq")
+    expect(chat.panel).to_contain_text("Nothing matches.")
+    chat.search.press("Escape")
+    expect(chat.rows).to_have_count(50)
