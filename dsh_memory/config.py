@@ -138,17 +138,18 @@ def unknown_key(key: str) -> Notice:
 def validate(values: Mapping[str, Any]) -> tuple[Settings, list[Notice]]:
     """Settings from camelCase `values`, with a warning for each unknown key. A wrong value raises."""
     warnings = []
+    values = {key: value for key, value in values.items() if value is not None}  # YAML's `key:` means "not set"
     for key, value in values.items():
         if key not in Settings.__struct_encode_fields__:
             warnings.append(unknown_key(str(key)))
             continue
         try:
-            checked = msgspec.convert({key: _plain(value)}, Settings)
+            checked = msgspec.convert({key: _plain(value)}, Settings, strict=False)
             if checked.time_zone:
                 ZoneInfo(checked.time_zone)
         except (ValueError, KeyError, OSError, msgspec.ValidationError):
             raise DshMemoryError("config.wrong", name=key, value=repr(value)[:80], allowed=allowed(key)) from None
-    return msgspec.convert({str(key): _plain(value) for key, value in values.items()}, Settings), warnings
+    return msgspec.convert({str(key): _plain(value) for key, value in values.items()}, Settings, strict=False), warnings
 
 
 def _plain(value: object) -> object:

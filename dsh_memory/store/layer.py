@@ -88,7 +88,7 @@ class Layer:
         except UnicodeDecodeError:
             raise DshMemoryError("store.encoding", path=str(path)) from None
         if "\0" in text:  # UTF-16 without a BOM decodes, into nonsense
-            raise DshMemoryError("store.encoding", path=str(path))
+            raise DshMemoryError("store.nul", path=str(path))
         return text
 
     def text(self, name: str) -> str:

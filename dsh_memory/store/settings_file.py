@@ -56,7 +56,7 @@ def load(home: Path, fixed: Mapping[str, Any]) -> tuple[config.Settings, list[No
 
 def save(home: Path, changes: Mapping[str, Any]) -> None:
     """Check and store `changes`; None restores a key's default."""
-    _, unknown = config.validate({key: value for key, value in changes.items() if value is not None})
+    _, unknown = config.validate(changes)
     if unknown:
         raise DshMemoryError(unknown[0].key, **unknown[0].values)
     path = path_of(home)

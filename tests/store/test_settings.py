@@ -45,8 +45,8 @@ def test_the_patch_wins_over_the_file_and_the_file_applies_without_a_restart(wor
     assert (runtime.settings.recall_limit, runtime.settings.inject_chars) == (5, 900)
 
 
-def test_a_settings_file_with_a_bom_and_crlf_is_read(world):
-    settings_file.path_of(world.home).write_bytes(b'\xef\xbb\xbf{\r\n "recallLimit": 1\r\n}\r\n')
+def test_a_settings_file_as_people_save_it_is_read(world):
+    settings_file.path_of(world.home).write_bytes(b'\xef\xbb\xbf{\r\n "recallLimit": "1", "root": null\r\n}\r\n')
     assert world.runtime.settings.recall_limit == 1
 
 
