@@ -18,7 +18,15 @@ from dsh_memory.store.transaction import change
 from dsh_memory.texts import DshMemoryError, Notice
 
 _PRIVATE_FOLDERS = (".raw", ".pending", ".state")
-_MEMORY_NAME = re.compile(rf"({'|'.join(KINDS)}|\d{{4}}-\d\d-\d\d)\.md|diary|letters|episodes|weekly|\.archive")
+_SURE_SIGNS = (
+    ".format",
+    ".raw",
+    ".pending",
+    *(f"history/{n}" for n in ("daily", "weekly", "monthly", "notes", "dreams")),
+)
+_MEMORY_NAME = re.compile(
+    rf"({'|'.join(KINDS)}|DREAMS|\d{{4}}-\d\d-\d\d)\.md|diary|letters|episodes|short-term|weekly|\.archive"
+)
 _SOURCE_NAME = re.compile(r".*\.(py|pyi|[cm]?[jt]sx?|go|rs|c|h|cc|cpp|hpp|java|kt|cs|rb|php|swift|zig|lua)")
 
 
@@ -103,7 +111,7 @@ def _listing(folder: Path) -> list[str]:
 
 
 def _holds_memory(folder: Path) -> bool:
-    if any((folder / name).exists() for name in (".format", ".raw", ".pending", "history/daily")):
+    if any((folder / name).exists() for name in _SURE_SIGNS):
         return True
     names = _listing(folder)
     return any(map(_MEMORY_NAME.fullmatch, names)) and not any(map(_SOURCE_NAME.fullmatch, names))
