@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,9 +15,10 @@ import msgspec
 
 from dsh_memory import config
 from dsh_memory.hookspecs import Command, Reply
+from dsh_memory.plugins.registry import Registry
 from dsh_memory.plugins.runtime import Runtime
 from dsh_memory.store import settings_file
-from dsh_memory.texts import DshMemoryError, Notice, say
+from dsh_memory.texts import DshMemoryError, Notice, catalogue, say, system_language
 
 Progress = Callable[[int, int], None]
 # A user's text may well hold something that looks like an option.
@@ -27,9 +28,10 @@ _FREE_TEXT = {"ignore_unknown_options": True}
 class Terminal:
     """One invocation: the current folder's project, under the settings of the chosen profile."""
 
-    def __init__(self, plain: Runtime, profile: str | None) -> None:
-        self.home, self.workspace, self.profile = plain.home, Path.cwd(), profile
-        self.say = partial(say, plain.language)
+    def __init__(self, home: Path, language: str, profile: str | None) -> None:
+        self.home, self.workspace, self.profile, self.language = home, Path.cwd(), profile, language
+        self.say = partial(say, language)
+        self.exit_code = 0
         self._runtime: Runtime | None = None
 
     @property
@@ -124,13 +126,59 @@ def _prune(terminal: Terminal) -> Reply:
     return Reply(terminal.say("cli.pruned", messages=pruned.messages, notes=pruned.notes), pruned)
 
 
+def _import(
+    terminal: Terminal,
+    path: Path | None,
+    dry_run: bool,
+    to_global: bool,
+    distill: bool,
+    workspaces: tuple[Path, ...],
+    presets: tuple[str, ...],
+) -> Reply:
+    from dsh_memory.curate.adopt.sources import Choices
+    from dsh_memory.host import switching
+
+    began = [folder.expanduser().resolve() for folder in (terminal.workspace, *workspaces)]
+    source, choices = path and path.expanduser().resolve(), Choices(to_global, distill, began, presets)
+    with terminal.progress(terminal.say("cli.importing")) as progress:
+        return switching.run(
+            terminal.home, terminal.profile, terminal.workspace, source, choices, dry_run=dry_run, progress=progress
+        )
+
+
+def _export(terminal: Terminal, path: Path) -> Reply:
+    from dsh_memory.curate.adopt import export
+
+    done = export.write(terminal.runtime.context(terminal.workspace), path.expanduser().resolve())
+    return Reply(terminal.say("export.done", path=done.path, files=done.files, notes=done.notes), done)
+
+
+def _doctor(terminal: Terminal) -> Reply:
+    from dsh_memory.host import doctor
+
+    findings = doctor.examine(terminal.home, terminal.workspace, terminal.profile, terminal.language)
+    problems = sum(finding.level == "problem" for finding in findings)
+    terminal.exit_code = int(problems > 0)
+    lines = [f"[{terminal.say(f'doctor.level.{finding.level}')}] {finding.text}" for finding in findings]
+    verdict = terminal.say("doctor.problems" if problems else "doctor.healthy", count=problems)
+    return Reply("\n".join([*lines, verdict]), findings)
+
+
 def _chat_command(command: Command, terminal: Terminal, words: tuple[str, ...], **flags: bool) -> Reply:
     given = (f"--{flag}" for flag in command.flags if flags[flag.replace("-", "_")])
     return terminal.runtime.command(terminal.workspace, " ".join([command.name, *given, *words]))
 
 
-def _build(plain: Runtime) -> click.Group:
-    words = partial(say, plain.language)
+def _language(home: Path) -> str:
+    """Without loading the settings, which may be broken, and which `doctor` must leave as they are."""
+    with suppress(DshMemoryError, OSError):
+        if (chosen := settings_file.stored(home)[0].get("language")) in ("en", "zh"):
+            return str(chosen)
+    return system_language()
+
+
+def _build(home: Path, language: str) -> click.Group:
+    words = partial(say, language)
 
     def common(*, with_profile: bool = True) -> list[click.Parameter]:
         profile = [click.Option(["--profile"], help=words("cli.profile"))] if with_profile else []
@@ -139,10 +187,12 @@ def _build(plain: Runtime) -> click.Group:
     group = click.Group("dsh-memory", help=words("cli.about"), params=common())
     click.version_option(package_name="dsh-memory")(group)
 
-    def add(name: str, run: Callable[..., Reply], *params: click.Parameter, text: str = "") -> None:
-        def callback(as_json: bool, profile: str | None = None, **given: Any) -> None:
+    def add(name: str, run: Callable[..., Reply], *params: click.Parameter, text: str | None = None) -> None:
+        about = words(f"command.{name}") if text is None else text
+
+        def callback(as_json: bool, profile: str | None = None, **given: Any) -> int:
             before = click.get_current_context().find_root().params
-            terminal = Terminal(plain, profile or before["profile"])
+            terminal = Terminal(home, language, profile or before["profile"])
             try:
                 reply = run(terminal, **given)
             except DshMemoryError:
@@ -151,6 +201,7 @@ def _build(plain: Runtime) -> click.Group:
             terminal.finish(warn=name != "status")
             data = msgspec.json.format(msgspec.json.encode(reply.data, enc_hook=str)).decode()
             click.echo(data if as_json or before["as_json"] else reply.text)
+            return terminal.exit_code
 
         own_profile = any(param.name == "profiles" for param in params)
         group.add_command(
@@ -159,21 +210,35 @@ def _build(plain: Runtime) -> click.Group:
                 context_settings=_FREE_TEXT if any(param.nargs == -1 for param in params) else None,
                 callback=callback,
                 params=[*params, *common(with_profile=not own_profile)],
-                help=text or words(f"command.{name}"),
-                short_help=text or words(f"command.{name}"),
+                help=about,
+                short_help=about,
             )
         )
 
-    for command in plain.plugins.commands.values():
+    for command in Registry().commands.values():
         flags = (click.Option([f"--{flag}"], is_flag=True) for flag in command.flags)
         argument = click.Argument(["words"], nargs=-1, metavar=command.usage)
-        add(command.name, partial(_chat_command, command), argument, *flags, text=plain.help_of(command))
+        text = words(command.help) if command.help in catalogue("en") else command.help
+        add(command.name, partial(_chat_command, command), argument, *flags, text=text)
     profiles = click.Option(["--profile", "profiles"], multiple=True, help=words("cli.profile"))
     add("install", _install, profiles, click.Option(["--force"], is_flag=True, help=words("cli.force")))
     add("uninstall", _uninstall, profiles)
     add("demo", _demo)
     add("recall", _recall, click.Argument(["message"], nargs=-1, required=True))
     add("config", _config, click.Argument(["words"], nargs=-1, metavar="[KEY | set KEY VALUE | unset KEY]"))
+    path = click.Path(path_type=Path)
+    add(
+        "import",
+        _import,
+        click.Argument(["path"], type=path, required=False),
+        click.Option(["--dry-run"], is_flag=True, help=words("cli.dryRun")),
+        click.Option(["--global", "to_global"], is_flag=True, help=words("cli.global")),
+        click.Option(["--distill"], is_flag=True, help=words("cli.distill")),
+        click.Option(["--workspace", "workspaces"], type=path, multiple=True, help=words("cli.workspace")),
+        click.Option(["--preset", "presets"], multiple=True, help=words("cli.preset")),
+    )
+    add("export", _export, click.Argument(["path"], type=path))
+    add("doctor", _doctor)
     add("reindex", _reindex)
     add("prune", _prune)
     return group
@@ -183,9 +248,10 @@ def main(arguments: list[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a GBK or cp1252 pipe cannot take every note
             stream.reconfigure(encoding="utf-8", errors="replace")
-    plain = Runtime()
+    home = config.dsh_home()
+    language = _language(home)
     try:
-        return int(_build(plain).main(arguments, "dsh-memory", standalone_mode=False) or 0)
+        return int(_build(home, language).main(arguments, "dsh-memory", standalone_mode=False) or 0)
     except click.exceptions.NoArgsIsHelpError as usage:
         click.echo(usage.format_message())
         return 0
@@ -194,9 +260,9 @@ def main(arguments: list[str] | None = None) -> int:
     except click.Abort:
         return 130
     except DshMemoryError as error:
-        return _fail(plain.explain(error), 1)
+        return _fail(error.notice.say(language), 1)
     except OSError as error:
-        return _fail(say(plain.language, "store.failed", path=error.filename or ".", cause=error.strerror), 1)
+        return _fail(say(language, "store.failed", path=error.filename or ".", cause=error.strerror), 1)
 
 
 def _fail(message: str, code: int) -> int:

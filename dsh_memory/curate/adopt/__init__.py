@@ -1,0 +1,1 @@
+"""Switching to dsh-memory and away from it: import, export and backfill."""

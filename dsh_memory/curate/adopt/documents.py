@@ -1,0 +1,78 @@
+"""Reading a person's own Markdown: each bullet or paragraph becomes a note."""
+
+from __future__ import annotations
+
+import datetime as dt
+import re
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from dsh_memory.curate.adopt import folders
+from dsh_memory.curate.adopt.parcel import Arrival, Parcel, Shipment
+from dsh_memory.store import markdown, notes, passages, transfer
+from dsh_memory.store.layer import MAX_MARKDOWN_BYTES, PUBLISHED, Layer
+from dsh_memory.store.records import KINDS, Kind
+from dsh_memory.texts import DshMemoryError, say
+
+SUFFIXES = (".md", ".markdown", ".txt")
+_OTHER_NAMES: dict[str, Kind] = {
+    "preference": "prefs",
+    "lessons learned": "lessons",
+    "喜好": "prefs",
+    "教训": "lessons",
+}
+_NO_SENTENCE = re.compile(r"\s*(```|~~~|\|)")  # code or a table, which one line would garble
+
+
+def read_file(path: Path, target: Layer) -> Shipment:
+    parcel = Parcel(target.scope)
+    _add(parcel, target, path.name, path)
+    return Shipment("markdown", [parcel])
+
+
+def read_tree(folder: Path, target: Layer, avoid: list[Path]) -> Shipment:
+    """A file that cannot be read is named, and does not keep the others out."""
+    parcel = Parcel(target.scope)
+    shipment = Shipment("markdown", [parcel])
+    for name, path in transfer.listing(folder, avoid).items():
+        if path.suffix.lower() in SUFFIXES and "/." not in f"/{name}":
+            try:
+                _add(parcel, target, name, path)
+            except DshMemoryError as error:
+                shipment.left_out[str(path)] = error.notice
+    return shipment
+
+
+def _add(parcel: Parcel, target: Layer, name: str, path: Path) -> None:
+    text = transfer.markdown_of(transfer.read(path, MAX_MARKDOWN_BYTES + 1), str(path))
+    if transfer.is_memory_name(name) and not folders.note_kind(target, name) and passages.source_of(name) != "file":
+        parcel.documents[name] = text  # a diary, a journal or a dream
+        return
+    if name == PUBLISHED:
+        parcel.notes += map(Arrival, folders.published(target, text))
+        text = folders.outside_blocks(text)
+    archive = name if notes.kind_of(target, name) else ""
+    file_kind, kept, kept_under = folders.note_kind(target, name) or _kind_named(path.stem), "", ""
+    for entry, heading in folders.headed(text):
+        if _NO_SENTENCE.match(entry.raw) or len(entry.text) > notes.MAX_NOTE_CHARS:
+            kept += (f"## {heading}\n\n" if heading != kept_under else "") + entry.raw.rstrip() + "\n\n"
+            kept_under = heading
+            continue
+        kind, day = _kind_named(heading), _day_named(heading)
+        note = notes.note_of(target, archive, kind or file_kind or "facts", entry)
+        note = replace(note, date=note.date or day or _day_named(path.stem))
+        parcel.notes.append(Arrival(note, topic="" if kind or day else heading))
+    if kept:
+        own_name = "history/notes/" + re.sub(r"\W+", "-", name.removesuffix(path.suffix))[-60:] + ".md"
+        parcel.documents[own_name] = parcel.documents.get(own_name, "") + kept
+
+
+def _kind_named(title: str) -> Kind | None:
+    names = {say(language, f"kind.{kind}"): kind for kind in KINDS for language in ("en", "zh")} | _OTHER_NAMES
+    return {name.rstrip("s"): kind for name, kind in names.items()}.get(markdown.folded(title[:40]).rstrip("s"))
+
+
+def _day_named(title: str) -> dt.date | None:
+    # Read as the start of a note, so that every spelling of a date counts.
+    return markdown.parse(f"- {title} .")[0].date

@@ -1,0 +1,69 @@
+"""Telling what a path holds, and reading it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from dsh_memory.curate.adopt import documents, dreaming, export, folders, messages
+from dsh_memory.curate.adopt.parcel import Shipment
+from dsh_memory.curate.context import Context
+from dsh_memory.store import transfer
+from dsh_memory.store.layer import DREAMS, PUBLISHED
+from dsh_memory.texts import DshMemoryError
+
+Form = Literal["folder", "markdown", "messages", "dreaming", "export"]
+
+
+class Choices(Struct, frozen=True):
+    to_global: bool = False  # Markdown and folders
+    distill: bool = False  # messages
+    workspaces: Sequence[Path] = ()  # dreaming: where the project's conversations began, besides its root
+    presets: Sequence[str] = ()  # dreaming: the user's own
+
+
+def form_of(path: Path) -> Form:
+    if path.is_dir():
+        return "folder"
+    if not path.is_file():
+        raise DshMemoryError("import.missing", path=str(path))
+    start, suffix = transfer.read(path, 16), path.suffix.lower()
+    if start.startswith(b"SQLite format 3"):
+        return "dreaming"
+    if start.startswith(b"PK\x03\x04"):
+        return "export"
+    if suffix in (".jsonl", ".ndjson", ".json") or start.lstrip(b"\xef\xbb\xbf \r\n").startswith(b'{"'):
+        return "messages"
+    if suffix in documents.SUFFIXES:
+        return "markdown"
+    raise DshMemoryError("import.unknown", path=str(path))
+
+
+def read(context: Context, path: Path, choices: Choices) -> Shipment:
+    form, project = form_of(path), context.project
+    if choices.to_global and form not in ("folder", "markdown"):
+        raise DshMemoryError("import.notGlobal")
+    if choices.distill and form != "messages":
+        raise DshMemoryError("import.notDistill")
+    target = context.layer("global" if choices.to_global else "project")
+    own = [project.root, context.shared.root, project.path(PUBLISHED), project.path(DREAMS)]
+    if path in own or (path == project.project and project.root.is_dir()):
+        return Shipment("inPlace")
+    if form == "dreaming":
+        return dreaming.read_state(context, path, [*choices.workspaces, project.project or path], choices.presets)
+    if form == "export":
+        return export.read(context, path)
+    if form == "messages":
+        if not context.settings.raw_enabled and not choices.distill:
+            raise DshMemoryError("input.noLog")
+        return messages.read_file(path, distill=choices.distill)
+    if form == "markdown":
+        return documents.read_file(path, target)
+    for folder in (path, path / "memory"):
+        if folder not in own and transfer.is_memory_folder(folder):
+            is_global = (folder / "long-term").is_dir()
+            return folders.read_folder(folder, context.layer("global") if is_global else target)
+    return documents.read_tree(path, target, [*own, context.own])
