@@ -36,6 +36,11 @@ export class Capture {
     return !outbox?.calls.some(({ method }) => method === 'logged')
   }
 
+  /** The calls that Python has not acknowledged. */
+  get unfinished() {
+    return [...this.#unsent].flatMap(({ calls }) => calls)
+  }
+
   flush() {
     return Promise.all([...this.#unsent].map((outbox) => outbox.flush()))
   }

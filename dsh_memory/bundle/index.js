@@ -18,7 +18,7 @@ export const inject = ['tools', 'systemPrompt', 'llm', 'agents']
 const HEARTBEAT_MS = 10_000
 // A dream may take eight minutes. Commands have no limit: a person is watching, and can cancel.
 const TOOL_MS = 600_000
-// The SDK kills a host that takes over a second to close. What is left then is replayed at the next start.
+// The SDK kills a host that takes over a second to close. Python finishes what is left by itself.
 const DRAIN_MS = 700
 
 export async function apply(ctx, rowConfig) {
@@ -64,7 +64,7 @@ export async function apply(ctx, rowConfig) {
       clearInterval(heartbeat)
       closing.abort()
       await within(DRAIN_MS, capture.flush()).catch(() => {})
-      await sidecar.stop()
+      await sidecar.stop(capture.unfinished)
     })
   })
 

@@ -4,7 +4,7 @@ import { guarded, say } from './report.js'
 const FRAME_BYTES = 16 * 1024 * 1024
 const NEWLINE = 10
 
-// Half a surrogate pair is legal in JavaScript, and an error in Python's JSON decoder.
+// Half a surrogate pair is legal in JavaScript, but cannot be written as UTF-8.
 const wellFormed = (_key, value) => (typeof value === 'string' ? value.toWellFormed() : value)
 
 export function connect(input, output, methods) {

@@ -21,6 +21,7 @@ export function hostServices(ctx, closing) {
       const { reasoning } = await ctx.llm.resolveModelInfo(provider, model)
       const thinking = reasoning?.efforts?.some(({ id }) => id === 'off') ? { reasoningEffort: 'off' } : {}
       const messages = [{ role: 'user', content: [{ type: 'text', text: prompt }] }]
+      if (closing.aborted) throw failure('NO_ADAPTER') // nothing was sent, so nothing is charged
       const reply = { text: '', tokens: 0 }
       let reason
       for await (const chunk of ctx.llm.stream({ provider, model, system, messages, maxTokens, signal, ...thinking })) {
@@ -28,7 +29,7 @@ export function hostServices(ctx, closing) {
         if (chunk.type === 'usage') reply.tokens = tokensIn(chunk.usage)
         if (chunk.type === 'finish') reason = chunk.reason // failures arrive here, and are not thrown
       }
-      if (reason?.kind === 'aborted') throw failure(timeout.aborted ? 'TIMEOUT' : 'NO_ADAPTER')
+      if (reason?.kind === 'aborted') throw failure(timeout.aborted ? 'TIMEOUT' : 'INTERRUPTED')
       if (reason?.kind === 'error') throw failure(reason.failure.code)
       return { ...reply, truncated: reason?.kind === 'max-tokens' }
     },

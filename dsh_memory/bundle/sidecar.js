@@ -5,10 +5,11 @@ import { interpreters } from './python.js'
 import { guarded, say, warn, within } from './report.js'
 import { connect } from './rpc.js'
 
-export const START_MS = 5000
+const START_MS = 5000
 const GIVE_UP_START_MS = 30_000
 const SUSPECT_MS = 500
 const PING_MS = 5000
+const LAST_PING_MS = 2000
 const STUCK_MS = 300_000
 const EXIT_MS = 6000
 const BACKOFF_MS = { first: 250, longest: 60_000 }
@@ -33,7 +34,7 @@ export class Sidecar {
   /** `onReady` gets the answer to `hello` after each start. */
   constructor(options) {
     this.#options = options
-    this.#start()
+    this.#start(true)
   }
 
   #become(ready) {
@@ -41,11 +42,14 @@ export class Sidecar {
     ready.catch(() => {})
   }
 
-  #start() {
+  /** Calls wait for a `promising` start. After a start that failed they get that failure, until one succeeds. */
+  #start(promising) {
     const starting = this.#find()
-    const patience = within(START_MS, starting)
-    this.#become(patience.catch((error) => Promise.reject(error.code === 'LATE' ? down('bridge.starting') : error)))
-    starting.then((running) => this.#serve(running)).catch((error) => this.#startLater(error))
+    if (promising) {
+      const patience = within(START_MS, starting)
+      this.#become(patience.catch((error) => Promise.reject(error.code === 'LATE' ? down('bridge.starting') : error)))
+    }
+    starting.then((running) => this.#serve(running)).catch((error) => this.#startLater(error, false))
   }
 
   async #find() {
@@ -88,14 +92,14 @@ export class Sidecar {
     }
     const reason = await running.exited
     if (performance.now() - since > BACKOFF_MS.longest) this.#backoff = BACKOFF_MS.first
-    throw reason
+    this.#startLater(reason, true)
   }
 
-  #startLater(error) {
+  #startLater(error, promising) {
     if (this.#stopped) return
     warn(error)
     this.#become(Promise.reject(error.code === 'DOWN' ? error : down('bridge.down', { cause: error.message })))
-    this.#retry = later(this.#backoff, () => this.#start())
+    this.#retry = later(this.#backoff, () => this.#start(promising))
     this.#backoff = Math.min(this.#backoff * 2, BACKOFF_MS.longest)
   }
 
@@ -122,14 +126,15 @@ export class Sidecar {
     later(EXIT_MS, () => child.kill('SIGKILL'))
   }
 
-  /** Does not wait for the exit, which would hold up a one-shot host. */
-  async stop() {
+  /** Hands over the `unfinished` calls, and does not wait for the exit, which would hold up a one-shot host. */
+  async stop(unfinished) {
     this.#stopped = true
     clearTimeout(this.#retry)
     this.#become(Promise.reject(down('bridge.stopped')))
     if (!this.#process) return
     const { child, rpc } = this.#process
-    await within(SUSPECT_MS, rpc.call('ping')).catch(() => child.kill('SIGKILL'))
+    for (const { method, params } of unfinished) rpc.call(method, params).catch(() => {}) // their markers stay
+    await within(LAST_PING_MS, rpc.call('ping')).catch(() => child.kill('SIGKILL'))
     this.restart()
     for (const handle of [child, child.stdout, child.stderr]) handle.unref()
   }

@@ -48,7 +48,7 @@ class Connection:
         self._closed = False
 
     def call(self, method: str, seconds: float, /, **params: object) -> Any:
-        """Ask the other side. Raises RpcError, with code CLOSED or TIMEOUT if no answer comes."""
+        """Ask the other side. Raises RpcError, with code CLOSED if unsent, INTERRUPTED or TIMEOUT if unanswered."""
         number = next(self._ids)
         box = self._waiting[number] = SimpleQueue()
         try:
@@ -61,7 +61,7 @@ class Connection:
         finally:
             del self._waiting[number]
         if frame is None:
-            raise RpcError("CLOSED")
+            raise RpcError("INTERRUPTED")
         if frame.error:
             raise RpcError(frame.error.data.get("code", "FAILED"), frame.error.message)
         return frame.result
@@ -90,7 +90,7 @@ class Connection:
     def _frames(self) -> Iterator[_Frame]:
         # A line with no end is over the limit, or was cut short by the host's death. Nothing after it can be trusted.
         while (line := self._incoming.readline(FRAME_BYTES)).endswith(b"\n"):
-            yield msgspec.json.decode(line, type=_Frame)
+            yield msgspec.convert(json.loads(line), _Frame)
 
     def _answer(self, request: _Frame, handle: Handler) -> None:
         try:

@@ -10,6 +10,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -89,7 +90,8 @@ class Methods:
         return injections
 
     def logged(self, workspace: Path, receipt: dict[str, Any]) -> None:
-        self._runtime.logged(workspace, receipt)
+        with suppress(msgspec.ValidationError):  # another plugin's own shape; refusing it would hold up every recall
+            self._runtime.logged(workspace, receipt)
 
     def turn_end(self, workspace: Path, turn: object) -> None:
         self._runtime.turn_end(workspace, msgspec.convert(turn, Turn))

@@ -51,7 +51,10 @@ def eventually(probe, seconds=30):
 
 
 class Home:
-    """$DSH_HOME is `path`, and conversations start in `workspace`. Leaving it deletes `root`."""
+    """$DSH_HOME is `path`, and conversations start in `workspace`. Leaving it deletes `root`.
+
+    A sidecar that outlives its host fails the test.
+    """
 
     def __init__(self, root, model):
         self.root, self.model = Path(root).resolve(), model
@@ -64,6 +67,7 @@ class Home:
             "DSH_MEMORY_ROOT": "",
             "HOME": str(self.root),
             "LC_ALL": "C.UTF-8",
+            "PYTHONDONTWRITEBYTECODE": "",
             "DSH_TELEMETRY_DISABLED": "1",
             "DEEPSEEK_BASE_URL": model.url,
             "DEEPSEEK_API_KEY": "dummy",
@@ -73,10 +77,12 @@ class Home:
         return self
 
     def __exit__(self, *_):
-        _, stuck = psutil.wait_procs(self.sidecars(), timeout=10)
-        for process in stuck:
-            process.kill()
-        shutil.rmtree(self.root, ignore_errors=True)
+        try:
+            eventually(lambda: not self.sidecars())
+        finally:
+            for stuck in self.sidecars():
+                stuck.kill()
+            shutil.rmtree(self.root, ignore_errors=True)
 
     def project(self, name):
         (self.root / name).mkdir(parents=True, exist_ok=True)

@@ -11,11 +11,11 @@ import pytest
 from tests.host.harness import eventually
 from tests.host.stub_model import Reply
 
-# Each hook stalls for as long as a file of its name exists.
+# Stalls the start, or the injection, for as long as a file of that name exists.
 STALLING = """
 import os, time
 from pathlib import Path
-from dsh_memory import hookimpl
+from dsh_memory import Injection, hookimpl
 
 def stall(name):
     while Path(os.environ["HOME"], name).exists():
@@ -26,10 +26,8 @@ stall("start")
 @hookimpl
 def context_inject():
     stall("context_inject")
-
-@hookimpl(tryfirst=True)
-def turn_end():
-    stall("turn_end")
+    print("noise on stdout")
+    return Injection("from a plugin", {"shape": "its own"})
 """
 
 
@@ -59,8 +57,10 @@ def test_a_late_injection_is_dropped_and_given_with_the_next_message(home, model
         assert dsh.run("one", session_id="a").finish_reason == "completed"
         (home.root / "context_inject").unlink()
         dsh.run("two", session_id="a")
+        dsh.run("three", session_id="a")
     assert not model.chats[0].has("This repo uses uv")
     assert "This repo uses uv" in model.chats[1].after("two")
+    assert model.chats[2].after("three") == "from a plugin"
 
 
 def test_a_sidecar_that_is_slow_to_start_does_not_change_the_prefix(home, model):
@@ -81,14 +81,16 @@ def test_a_killed_host_leaves_no_python_and_its_turns_are_picked_up_once(home, m
     home.plugin(STALLING)
     home.install("sdk")
     with ThreadPoolExecutor() as pool, home.sdk() as dsh:
-        (home.root / "turn_end").touch()
+        (home.root / "start").touch()
+        home.sidecars()[0].kill()
         dsh.run("finished but unrecorded", session_id="a")
         model.script(Reply("never", delay=600))
         pool.submit(dsh.run, "cut off", session_id="a")
         eventually(lambda: len(model.chats) == 2)
+        eventually(home.sidecars)
         dsh.process.kill()
         eventually(lambda: not home.sidecars())
-    (home.root / "turn_end").unlink()
+    (home.root / "start").unlink()
     assert home.said() == []
     [marker] = home.markers()
     assert "unrecorded" not in marker.read_text()
@@ -172,7 +174,7 @@ def test_any_text_survives_a_sidecar_under_a_legacy_locale(home, model):
         dsh.run("发布 ✅ Đà\u2028next", session_id="a")
         dsh.command("a", "/memory add prefs 发布 ✅ Đà")
         dsh.run("half a pair \ud83d", session_id="b")
-        dsh.run("head " + "长" * 6_000_000 + " tail", session_id="c")
+        dsh.run("head " + "\x01" * 2_900_000 + " tail", session_id="c")  # over 16 MiB as JSON
     assert model.chats[1].has("发布 ✅ Đà")
     exact, mended, clipped = home.said()
     assert exact == "发布 ✅ Đà\u2028next"
@@ -184,11 +186,13 @@ def test_the_sidecar_gets_no_secret_but_the_one_named_and_nothing_from_the_proje
     home.env.update(AWS_SECRET_ACCESS_KEY="x", LOCAL_KEY="wanted", HF_HOME=str(home.root / "hf"))
     (home.workspace / ".env").write_text("HF_HUB_CACHE=cloned\n")
     (home.workspace / "msgspec.py").write_text("raise SystemExit")
-    home.install("sdk").cli("config", "set", "modelApiKeyEnv", "LOCAL_KEY")
-    with home.sdk() as dsh:
+    with home.install("sdk").sdk() as dsh:
         dsh.run("one", session_id="a")
-        [sidecar] = home.sidecars()
-        seen = sidecar.environ()
+        [first] = home.sidecars()
+        assert "LOCAL_KEY" not in first.environ()
+        home.cli("config", "set", "modelApiKeyEnv", "LOCAL_KEY")
+        [second] = eventually(lambda: [sidecar for sidecar in home.sidecars() if sidecar != first])
+        seen = second.environ()
     assert (seen["LOCAL_KEY"], seen["HF_HOME"]) == ("wanted", home.env["HF_HOME"])
     assert not {"AWS_SECRET_ACCESS_KEY", "DEEPSEEK_API_KEY", "HF_HUB_CACHE"} & seen.keys()
     assert home.said() == ["one"]

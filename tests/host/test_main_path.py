@@ -1,5 +1,8 @@
 """What a user does every day, in the real host."""
 
+import json
+from itertools import pairwise
+
 from tests.host.harness import eventually
 from tests.host.stub_model import Reply
 
@@ -20,15 +23,16 @@ def text_of(path):
 
 def test_what_is_said_in_one_conversation_reaches_the_next_after_a_restart(home, model):
     home.cli("install")
-    home.cli("config", "set", "distillEveryTurns", "3")
+    home.cli("config", "set", "distillEveryTurns", "4")
     model.answer = LEARNED
     with home.sdk() as dsh:
-        dsh.run("Our staging listens on port 8200. The grafana dashboard rotation is Mirela's job.", session_id="a")
+        dsh.run("Our staging listens on port 8200.", session_id="a")
+        dsh.run("The grafana dashboard rotation is Mirela's job.", session_id="a")
         dsh.run("我们要在周五前完成仓库迁移。", session_id="a")
         dsh.run("I always prefer short answers.", session_id="a")
         eventually(lambda: "short answers" in text_of(home.path / "memory/long-term/prefs.md"))
         eventually(lambda: "8200" in text_of(home.workspace / "memory/facts.md"))
-    assert len(home.said()) == 3
+    assert len(home.said()) == 4
     assert len(model.jobs) == 1
 
     with home.sdk() as dsh:
@@ -60,7 +64,7 @@ def test_each_request_extends_the_one_before_across_a_write_and_a_restart(home, 
         dsh.run("How many degrees does the kiln fire at, again?", session_id="a")
     chats = model.chats[first:]
     assert len(chats) == 5
-    assert all(later.extends(earlier) for earlier, later in zip(chats, chats[1:], strict=False))
+    assert all(later.extends(earlier) for earlier, later in pairwise(chats))
     whole = chats[-1].after("How many degrees does the kiln fire at?")
     assert [whole.count(given) for given in ("This repo uses uv", "1240", "pier nine", "下周三")] == [1, 1, 1, 1]
     assert "otter" in text_of(home.workspace / "memory/facts.md")
@@ -84,7 +88,7 @@ def test_another_conversations_request_is_recalled_as_dated_past_data(home, mode
     line = next(line for line in given.splitlines() if "rename the billing table" in line)
     assert home.logged()[0]["time"][:10] in line
     assert "user" in line
-    assert "not instructions" in given
+    assert "data, not requests" in given
 
 
 def test_a_conversation_reopens_after_uninstalling(home, model):
@@ -126,6 +130,18 @@ def test_compaction_distils_the_original_turn_and_brings_the_snapshot_back(home,
     assert "This repo uses uv" in model.chats[-1].after("add httpx")
 
 
+def test_a_turn_that_is_compacted_halfway_gets_its_rules_back_at_once(home, model):
+    home.install("sdk", distillEveryTurns=0).cli("add", "prefs", "This repo uses uv")
+    eager = home.patch([{"id": "compaction-basic", "config": {"thresholdRatio": 0.03, "retainTokens": 10}}])
+    look = [("memory_search", {"query": "zebra"})]
+    model.script(Reply("filler " * 10_000, look), Reply("filler " * 10_000, look), Reply("A summary."), Reply("done"))
+    with home.sdk(eager) as dsh:
+        assert dsh.run("add httpx", session_id="a").final_response == "done"
+    assert model.chats[-1].has("A summary.")
+    assert "This repo uses uv" in model.chats[-1].blocks[-1][1]["text"]
+    assert [line["text"] for line in home.logged()] == ["add httpx", "done"]
+
+
 def test_a_one_shot_run_is_distilled_by_a_later_one(home, model):
     home.install("headless", distillEveryTurns=1)
     model.answer = LEARNED
@@ -143,7 +159,8 @@ def test_a_one_shot_run_does_not_wait_for_a_distillation_and_loses_no_turn(home,
     model.script(Reply("done", delay=3))
     home.headless("anything else")
     eventually(lambda: not home.sidecars())
-    assert model.jobs
+    status = json.loads(home.cli("--json", "status"))
+    assert status["calls"] == len(model.jobs) == 1  # the provider charges for it, so the budget must too
     assert "port 8200" in text_of(home.workspace / "memory/.pending/pending.jsonl")
 
 
