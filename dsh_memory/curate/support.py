@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Literal
 
 from msgspec import Struct
@@ -29,8 +30,8 @@ QUOTE_CHARACTERS = 500
 # How many places are tried for one note, and how far its referents are looked for.
 _CANDIDATES = 8
 _NEARBY_SENTENCES = 6
-# Words are compared pair by pair, and no one writes a sentence of their own that is longer.
-_SENTENCE_CHARACTERS = 1200
+# Words are compared pair by pair under the layer's lock, and no one writes a sentence of their own that is longer.
+_SENTENCE_BYTES = 1200
 _OPEN_QUESTION = re.compile(r"\b(?:what|which|who|where|when|how)\b|什么|哪|谁|几|多少|多大", re.IGNORECASE)
 
 
@@ -66,18 +67,20 @@ class _Place(Struct):
 
 def judge(text: str, quote: str, messages: Sequence[Logged]) -> Verdict:
     """What becomes of the note `text`, which a model says that `quote` in `messages` supports."""
-    verdicts = [_verdict(place, _note_objection(text, place)) for place in _places(quote, messages)]
+    verdicts = [
+        _verdict(place, _note_objection(text, place)) for place in islice(_places(quote, messages), _CANDIDATES)
+    ]
     return min(verdicts, key=_rank, default=Verdict("rejected", "no_quote"))
 
 
 def find_support(text: str, messages: Sequence[Logged]) -> Verdict:
     """Judges a note that came with no quote by the human's sentences that are most like it."""
-    claims = list({word.key: word for word in content(read(text[:_SENTENCE_CHARACTERS]))}.values())
+    claims = list({word.key: word for word in content(read(_cut(text)))}.values())
     scored = []
     for index, message in enumerate(messages):
         parts = sentences(message.text) if _is_human(message) else []
         for sentence in parts:
-            words = read(sentence.text[:_SENTENCE_CHARACTERS])
+            words = list({word.key: word for word in read(_cut(sentence.text))}.values())
             if shared := sum(bool(counterparts(word, words)) for word in claims):
                 scored.append((shared, _Place(messages, index, parts, sentence.start, sentence.end)))
     scored.sort(key=lambda entry: (entry[0], entry[1].index), reverse=True)
@@ -94,13 +97,11 @@ def find_support(text: str, messages: Sequence[Logged]) -> Verdict:
 def judge_task(title: str, status: str, quote: str, messages: Sequence[Logged]) -> Verdict:
     """Whether a human's own words put the task `title` in `status`: "quoted", or else "rejected"."""
     verdicts = []
-    for place in _places(quote, messages):
+    for place in islice(_places(quote, messages), _CANDIDATES):
         reason = _doubt(place) if _is_human(place.message) else "assistant"
         if status == "cancelled" and is_retraction(place.text):  # "never mind" is how a task is cancelled
             reason = reason.replace("retracted", "")
-        reason = reason or status_objection(
-            read(title[:_SENTENCE_CHARACTERS]), status, read(place.text), read(_text_at(place))
-        )
+        reason = reason or status_objection(read(_cut(title)), status, read(place.text), read(_text_at(place)))
         verdicts.append(Verdict("rejected" if reason else "quoted", reason, _evidence(place)))
     return min(verdicts, key=_rank, default=Verdict("rejected", "no_quote"))
 
@@ -113,11 +114,17 @@ def _text_at(place: _Place) -> str:
     return place.message.text[place.start : place.end]
 
 
+def _cut(text: str) -> str:
+    """As much of `text` as a sentence may hold. Bytes weigh Chinese and English about alike."""
+    return text.encode(errors="replace")[:_SENTENCE_BYTES].decode(errors="ignore")
+
+
 def _places(quote: str, messages: Sequence[Logged]) -> Iterator[_Place]:
-    for index, message in enumerate(messages):
-        if spans := find_quote(quote, message.text):
-            parts = sentences(message.text)
-            yield from (_Place(messages, index, parts, start, end) for start, end in spans[:_CANDIDATES])
+    """Where the quote stands: in the humans' messages first."""
+    for index in sorted(range(len(messages)), key=lambda index: not _is_human(messages[index])):
+        if spans := find_quote(quote, messages[index].text):
+            parts = sentences(messages[index].text)
+            yield from (_Place(messages, index, parts, start, end) for start, end in spans)
 
 
 def _rank(verdict: Verdict) -> int:
@@ -152,7 +159,7 @@ def _doubt(place: _Place) -> str:
             return sentence.doubt
     if not place.quoted:
         return "unrelated"
-    if len(place.text) > _SENTENCE_CHARACTERS:
+    if _cut(place.text) != place.text:
         return "long"
     earlier, later = _own(place, range(place.index)), _own(place, range(place.index + 1, len(place.messages)))
     if earlier and announces_paste(earlier[-1]):
@@ -163,7 +170,7 @@ def _doubt(place: _Place) -> str:
 
 
 def _note_objection(text: str, place: _Place) -> str:
-    if doubt := _doubt(place) or ("long" if len(text) > _SENTENCE_CHARACTERS else ""):
+    if doubt := _doubt(place) or ("long" if _cut(text) != text else ""):
         return doubt
     if _is_translated(read(text), read(place.text)):
         return "language"
@@ -201,7 +208,7 @@ def _around(place: _Place) -> str:
     later = [sentence for sentence in place.sentences if sentence.start >= quoted[-1].end]
     nearby = earlier[-_NEARBY_SENTENCES:] + later[:_NEARBY_SENTENCES]
     texts = [sentence.text for sentence in nearby if not sentence.doubt] + [_question_answered(place)]
-    return "\n".join(text for text in texts if len(text) <= QUOTE_CHARACTERS)
+    return "\n".join(text for text in texts if len(text.encode(errors="replace")) <= QUOTE_CHARACTERS)
 
 
 def _question_answered(place: _Place) -> str:

@@ -6,10 +6,15 @@ person whom the words were about. In doubt it fails, since that only sends it to
 
 from __future__ import annotations
 
+from collections import Counter
+
 from dsh_memory.curate.entailment import additions, changes, omissions
 from dsh_memory.curate.entailment.pair import Pair
+from dsh_memory.curate.grammar.clauses import content
 from dsh_memory.curate.grammar.words import Word
 
+# Each reading of a repeated word is tried against each of the next, and no real sentence repeats one this often.
+_REPEATS = 16
 # The first to object gives the reason, so the more telling ones come first.
 _CHECKS = (
     omissions.lost_mark,
@@ -30,6 +35,8 @@ def objection(note: list[Word], said: list[Word], around: list[Word], user: list
 
     The note may take a subject or a referent from the sentences `around`. `user` is what else the user is called.
     """
+    if max(Counter(word.key for word in content(note + said)).values(), default=0) > _REPEATS:
+        return "long"
     pair = Pair(note, said, around, user)
     if not pair.anchors:
         return "unrelated"

@@ -38,6 +38,10 @@ def _is_implied(word: Word, pair: Pair) -> bool:
         # It must describe something that was said, and not take another classifier's place.
         replaces = any(other.is_classifier and not counterparts(other, pair.note) for other in pair.said)
         words = [other for other in pair.note if other.role != "filler" or other.text in ("for", "with", "in", "on")]
+        # It may name a purpose too, as in "uses uv for package management".
+        words = [other for other in words if other is word or pair.found.get(other.place) or not other.is_classifier]
+        if has(pair.note, "#use|#wish") and not said("for"):
+            words = [other for other in words if other.text != "for"]
         neighbours = words[max(words.index(word) - 1, 0) : words.index(word) + 2]
         if not replaces and any(pair.found.get(other.place) or other.sort == "date" for other in neighbours):
             return True
@@ -58,7 +62,12 @@ def _is_implied(word: Word, pair: Pair) -> bool:
         "write": word.text in ("written", "编写", "写"),
         "acquire": word.text == "养" and said("#have|#self"),
         "live": said("moved|relocated|搬|搬家"),
-        "age": said("am|is|turned|turns") and any(other.sort == "number" for other in pair.said),
+        "age": said("am|is|turned|turns|今年|#year") and any(other.sort == "number" for other in pair.said),
+        "interest": said("#like|into"),
+        "major": said("#learn|读"),
+        "often": is_plural_time or said("#every|always|usually|mostly|lot|基本|一般|总是|都|老"),
+        "find": word.text in ("finds", "found") and has(pair.note[:3], "#user|finds"),
+        "learn": word.text == "student" and said("phd|masters|degree|undergrad"),
         "answer": said("#wish") or is_command(pair.said),
         "cause": said("so|since|because|from|所以|因为") or (word.text == "came from" and said("was")),
     }
@@ -68,7 +77,9 @@ def _is_implied(word: Word, pair: Pair) -> bool:
 def other_attitude(pair: Pair) -> str:
     """Having, using and wanting may go unsaid, but one does not stand in for another."""
     spoken = [word for clause in pair.anchored for word in clause]
-    wishes = pair.was_said("#wish|#intent|#use|#like|#decide|#not|#dislike|#instead|should|must|better|best|就行|得")
+    wishes = pair.was_said(
+        "#wish|#intent|#use|#like|#decide|#not|#dislike|#instead|should|must|better|best|就行|就好|得"
+    )
     # "Keep answers short" states a preference, but "make this button green" only asks for one thing.
     is_one_off = any(first.role == "anaphor" and second.role in ("", "filler") for first, second in pairwise(spoken))
     if has(pair.note, "#wish") and not wishes and (is_one_off or not is_command(pair.said)):

@@ -22,9 +22,12 @@ _MARKS = {
     "once": ("time", ("once",)),
 }
 _SETTING = frozenset({"every", "often", "all", "only", "day", "week", "month", "year", "morning", "evening", "new"})
+_SETTING |= {"weekend", "last", "today"}
 _HARMLESS = OWNING | _SETTING | {"add", "give", "look", "finally", "live"}
 _ARTICLES = "a|an|the|my|our|个|只|条|位|款|台|一名|一家"
-_PREPOSITIONS = "in|on|at|for|with|to|from|since|after|before|by|as|via|through|during|about|of|so|when"
+_PREPOSITIONS = "in|on|at|for|with|to|from|since|after|before|by|as|via|through|during|about|of|so|when|#instead"
+# These turn a place or a thing into another: to live near Leeds is not to live there.
+_BESIDE = "near|outside|next|opposite|behind|fake|附近|旁边|对面"
 _FRAMES = "in|for|under|given|should"
 
 
@@ -75,15 +78,22 @@ def lost_tail(pair: Pair) -> str:
         if not any(word.place in pair.sole_anchors for word in phrase):
             continue
         repeated = [at for at, word in enumerate(phrase) if word.place in pair.anchors]
+        if has(left_out(phrase[repeated[0] : repeated[-1] + 2], pair.note), _BESIDE):
+            return "clipped"
+        # "My son [is three], just started school": the phrase only lends its subject.
+        if len(pair.anchored) > 1 and all(phrase[at].is_person for at in repeated) and not pair.is_about_user:
+            continue
         # A trailing "for a conference" only adds detail.
         tail = list(takewhile(lambda word: not has([word], _PREPOSITIONS), phrase[repeated[-1] + 1 :]))
         dropped = _dropped(tail, pair, _HARMLESS)
-        # One Chinese character is often a mere complement, as in 学会.
-        if len(dropped) > 1 or (dropped and (not dropped[0].is_unspaced or has(tail, "是"))):
+        # One Chinese character is often a mere complement, as in 学会, but not in 把车卖了.
+        is_disposed = has(phrase, "把|被") or (has(tail, "了") and has(pair.note, "#have|#use"))
+        if len(dropped) > 1 or (dropped and (not dropped[0].is_unspaced or has(tail, "是") or is_disposed)):
             return "clipped"
         for word, following in pairwise(phrase[repeated[0] : repeated[-1] + 1]):
             # A word before a noun describes it; a word before "the" or "on" is a verb or a preposition.
-            if not word.is_unspaced and following.role == "filler" and _dropped([word], pair, _HARMLESS):
+            is_place = following.text == "in" and has(phrase[max(phrase.index(word) - 2, 0) : phrase.index(word)], "a")
+            if not (word.is_unspaced or is_place) and following.role == "filler" and _dropped([word], pair, _HARMLESS):
                 return "clipped"
     return ""
 

@@ -19,6 +19,7 @@ _ASKS = re.compile(
             \ (?:i|we|you|it|he|she|they|the|my|our|this|that|there|anyone)
       | (?:do|have)\ (?:i|we|you|they)|(?:i|we)\ should\ (?:i|we))\b
     | \b(?:(?:any\ idea|know|explain|tell\ me)\ (?:why|how|what|where)|(?:check|verify|confirm)\ that)\b
+    | \b(?<!so\ )(?<!nor\ )(?<!neither\ )(?:do|did|should|am)\ (?:i|we)\b
     | \bor\ (?:what|not)$|难道
     | (?:吗|么)$|确认一?下|是否|能否|可否|(?P<verb>\w)[不没](?P=verb)|为什么|为啥|(?<!不)怎么(?!也|都)|如何|多少
     | (?:什么|啥|哪|谁)(?!.*[都也])""",
@@ -31,11 +32,17 @@ _TAG = re.compile(
     r"(?:right|correct|no|yes|ok|okay|(?:is|are|do|does|did|was)(?: not)? \w+|[对是好行][吗吧不]\w?|没错吧)"
 )
 _POLITE = re.compile(r"^(?:(?:can|could|would|will) you|(?:can|could) we)\b|^(?:以后|[你您]|是否)*(?:能|可以|麻烦)")
+_AGREED = re.compile(r"\b(?:ok|okay|please)$|(?:好|行|可以)[吗不]$")
 _STANDING = re.compile(
     r"\b(?:always|never|stop|from now on|going forward|in future|remember|keep)\b|以后|今后|记住|别再|不要再"
 )
 # A denial's focus ends where its setting begins: "no emoji | in commits".
 _SETTING = frozenset({"in", "on", "at", "for", "with", "during", "when", "before", "after", "unless", "if"})
+_SUBJECTS = ("i", "we", "我", "我们")
+_QUESTION_WORDS = ("what", "which", "who", "where", "when", "why", "how")
+_PLAIN = ("", "filler", "self", "use", "have", "to", "anaphor")
+# Before 的话 these are a topic ("as for…") and no condition.
+_TOPICS = ("部署", "工作", "配置", "前端", "后端", "缩进", "文档")
 _NOTHING = Word("", "", "stop")
 _TO_SENTENCE_END = ("unreal", "if", "reported")
 _WHOLE_CLAUSE = ("unreal", "if", "former", "once", "reported")
@@ -90,17 +97,44 @@ def _read_sentence(words: list[Word]) -> list[list[Word]]:
 def _split_clauses(words: list[Word]) -> list[list[Word]]:
     clauses: list[list[Word]] = [[]]
     for at, word in enumerate(words):
-        if word.role in ("stop", "break") or (word.role == "and" and _opens_clause(words[at + 1 : at + 4])):
+        if word.role in ("stop", "break") or _runs_on(clauses[-1], word, words[at + 1 : at + 5]):
             clauses.append([])
         if word.role != "stop":
             clauses[-1].append(word)
     return [clause for clause in clauses if clause]
 
 
+def _runs_on(before: list[Word], word: Word, following: list[Word]) -> bool:
+    """Whether `word` opens a clause, though no punctuation says so."""
+    if not before or not following:
+        return False
+    previous = before[-1]
+    if word.role == "and":
+        return _opens_clause(following)
+    if word.text in ("so", "since", "cause"):
+        is_conjunction = (
+            word.text == "so" or following[0].role in ("self", "other", "anaphor") or following[0].text == "its"
+        )
+        return (
+            is_conjunction and previous.text not in COPULAS and previous.role not in DENIALS and bool(content(before))
+        )
+    if previous.text == "anymore" or (word.text in ("can", "could") and following[0].text == "you"):
+        return previous.text not in _QUESTION_WORDS
+    if word.text == "it" and following[0].text == "is" and not previous.role and any(w.role in DENIALS for w in before):
+        return not any(w.role in ("hedge", "reported", "self") for w in before)
+    # A second subject, unless the first clause can take the second for its object: "I don't think we use it".
+    is_whole = any(w.text in (*_SUBJECTS, *COPULAS, "use") for w in before) and not previous.role
+    is_subject = word.text in _SUBJECTS or (word.text == "my" and following[0].is_person and len(following) > 2)
+    return is_subject and is_whole and all(w.role in _PLAIN for w in before) and _ends_statement(before)
+
+
+def _ends_statement(clause: list[Word]) -> bool:
+    return len(content(clause)) + sum(word.text in COPULAS or word.role in ("use", "have") for word in clause) > 1
+
+
 def _opens_clause(following: list[Word]) -> bool:
     """After "and": a new subject or verb, where a list would go on with a noun."""
-    if not following:
-        return False
+    following = [word for word in following if word.role != "filler" or word.text in COPULAS] or following
     first = following[0]
     opens = first.role in ("self", "other", "use", "have", "wish", *DENIALS) or "like" in first.meanings
     return opens or any(word.text in COPULAS or word.role in ("use", "have") for word in following[:2])
@@ -145,13 +179,35 @@ def _role_here(word: Word, before: list[Word], after: list[Word]) -> str:
             return "former"
         case "前" if following.is_person:
             return "former"
+        case "先" if following.role == "use" and not any(other.text == "再" for other in after):
+            return "once"
         case "少" if following.role == "use":
             return "not"
+        case "not" | "no" | "never" if _is_contrast(before, after):
+            return "instead"
+        case "like" if following.sort == "number" and previous.role not in ("self", "user"):
+            return "filler"
+        case "may" if previous.text in ("in", "of", "since", "until", "next", "last") or following.sort == "number":
+            return ""
+        case "go" if previous.text in (*COPULAS, "in", "with") or previous.role == "use" or previous.is_unspaced:
+            return ""
+        case "吧" if not after and any(other.text in ("是", "在", "的", "了") for other in before):
+            return "hedge"
+        case "的话" if joined(before) in _TOPICS or (len(before) == 1 and previous.is_classifier):
+            return "filler"
         case "could" if following.text == "you":
             return "filler"
         case "no" | "不" if not before and not after:
             return "filler"
     return word.role
+
+
+def _is_contrast(before: list[Word], after: list[Word]) -> bool:
+    """Whether a "not" sets two things against each other, as in "we use uv not pip", and so denies no verb."""
+    if not content(before) or not content(after) or (before[-1].role and before[-1].text not in ("here", "now")):
+        return False
+    has_verb = any(word.text in COPULAS or word.role in ("use", "have", "wish") for word in before)
+    return has_verb or (len(before) == len(after) == 1 and not after[0].text.endswith(("ed", "ing", "able")))
 
 
 def _settle_from(rest: list[Word], changes: bool) -> None:
@@ -244,6 +300,8 @@ def _asked(clauses: list[list[Word]], has_question_mark: bool) -> list[list[Word
     """The clauses that ask. In "I'm vegan, what should I cook?" the first one tells."""
     texts = list(map(joined, clauses))
     if not texts or (any(map(_POLITE.search, texts)) and any(map(_STANDING.search, texts))):
+        return []
+    if _AGREED.search(texts[-1]) and any(map(_STANDING.search, texts)) and not any(map(_MAY_ASK.search, texts)):
         return []
     if len(texts) > 1 and _TAG.fullmatch(texts[-1]) and (has_question_mark or not texts[-1].isascii()):
         return clauses

@@ -10,8 +10,11 @@ ROLES = {
         really quite pretty just still already even ever again well much lot lots bit kind_of sort_of now
         currently current nowadays these_days recently lately actually basically honestly personally definitely
         totally absolutely generally typically normally mostly mainly usually primarily strongly especially
-        specifically simply finally btw by_the_way fyi ok okay oh yes yeah yep hey hi hello thanks ugh lol haha
-        anyway note remember keep_in_mind not_only no_problem no_worries do_not_forget never_forget can_not_wait
+        specifically simply finally ok okay oh yes yeah yep yup nah nope hey hi hello thanks ugh um hmm sorry
+        anything something stuff super literally obviously roughly approximately happen* occur* take_place takes_place
+        exactly right_now at_the_moment atm pretty_much a_while_back ages_ago for_ages
+        known stay* remain* continue_to continues_to
+        note remember keep_in_mind not_only no_problem no_worries do_not_forget never_forget can_not_wait
         if_that_helps if_possible if_you_can if_you_do_not_mind if_it_matters as_i_said like_i_said it_turns_out
         turned_out turns_out get* keep* kept set make* go goes going went gone put one ones thing things way time
         type called call_me remind_me name* known_as located project* repo* codebase team app assistant you your
@@ -24,14 +27,19 @@ ROLES = {
         注意 项目 仓库 团队 进行 方面 时候 情况 自己 本人 一名 位于 属于 作为 关于 对于 相关 方式 东西 一家 从小
         以 偏 否则 起来 先 再 是否 不仅 不但 不管 无论 不然 要不然 不得不 没问题 没错 约 左右 大约 上面 上方 下面
         里面 帮我记 帮我记住 记一下 记下 说一下 说实话 话说 来说 也就是说 就是 还是 保持 设置 设为 设成 定为 定在
-        放在 患有 就行 就好 即可""",
+        放在 患有 就行 就好 即可 称为 称作 近 将近 那么 这么 这边 这块 这里 是的 而已 来着 超级 贼 巨 实在
+        目前为止 处于 具有 予以 均 皆 其中 本身 从事于 身为 担任 一共 总共 共""",
+    # Asides, which stand where a comma would.
+    "stop": """btw by_the_way fyi tbh imo ngl lol lmao haha anyway anyways heads_up just_so_you_know so_you_know
+        fwiw for_the_record for_context for_future_reference for_reference note_to_self to_be_honest to_be_clear
+        顺便说下 顺便说一下 顺便说一句 顺便提一下 提醒一下 补充一下 跟你说哦 哦对""",
     "to": "to 到 至 向 跟",
     "from": "from 从",
     "than": "than over 比",
     "have": "has have had having own* 有 拥有",
     "use": "use* using follow follows 用 使用 采用 运用",
     # A preference or a rule. A note may word it in any of these ways, if the speaker did in one.
-    "wish": """prefer* preference* want* wanted expect* require* need* ask* request* insist* always please rather
+    "wish": """prefer* preference* want* wanted expect* require* need* ask* request* insist* always please rather got_to
         would_like would_prefer would_prefer_it_if
         would_rather would_love from_now_on going_forward in_future in_the_future
         by_default make_sure ensure* rule* policy convention* have_to has_to supposed_to can_not_live_without
@@ -57,25 +65,27 @@ ROLES = {
     "instead": """instead_of rather_than without except other_than as_opposed_to anything_but 而不是 而非 除了
         代替 取代 替代""",
     # From here on, words that take a statement's force away. A note has to keep them.
-    "unreal": """ideally ideal_world sake_of_argument suppose supposing imagine imagining pretend* hypothetical*
-        assume assuming what_if let_us_say say_i say_we for_example for_instance in_theory would i_wish if_only
-        dreamt dreamed in_my_dream as_if
+    "unreal": """ideally ideal_world sake_of_argument picture_this suppose supposing imagine imagining pretend*
+        hypothetical* assume assuming what_if let_us_say say_i say_we for_example for_instance in_theory would i_wish
+        if_only dreamt dreamed in_my_dream dream_that dream_where as_if wish_i wish_we not_like_i not_like_we
+        not_that_i not_that_we not_saying if_i_were in_another_life
         理想情况 就当 假如 假设 假使 假定 假装 设想 想象 比如 比方 例如 万一 梦见 梦到 就好了""",
     "if": "if unless in_case provided as_long_as depending 如果 要是 若 倘若 的话 除非 只要",
-    "hedge": """possible worst_case best_case on_paper
-        chances_are maybe perhaps might may possibly probably likely unlikely consider* think* guess*
-        wonder* whether seem* not_sure unsure undecided not_decided doubt* tempted toying debating leaning could
+    "hedge": """possible worst_case best_case on_paper fingers_crossed with_luck chances_are maybe perhaps might may
+        possibly probably likely unlikely consider* think* guess* wonder* whether seem* not_sure no_idea idk dunno
+        unsure undecided not_decided doubt* tempted toying debating leaning could
         one_option another_option alternatively suspect* sometimes occasionally almost nearly
         应该是 搞不好 可能 也许 或许 大概 说不定 没准 考虑 好像 似乎 估计 觉得 感觉 不确定 不知道 没想好 犹豫 纠结
         怀疑 备选 不是不行 在想 有时 偶尔 差点""",
     "intent": """plan_to plans_to planning planned_to intend* hope* aim_to aims_to going_to gonna about_to want_to
         wants_to wanted_to wanna would_like_to would_love_to try_to trying_to tried_to i_should we_should someday
-        some_day one_day dream_of dreams_of
+        so_i_can so_we_can some_day one_day dream_of dreams_of
         想 想要 打算 计划 准备 将来 有朝一日 争取""",
     "former": """used_to formerly former previously back_then ex in_the_past at_the_time originally as_a_kid
-        as_a_child 以前 曾 曾经 原来 原先 原本 本来 从前 当年 小时候 此前""",
-    "once": """this_time this_once just_once for_now just_for_today for_today temporarily 这次 这一次 本次 这回
-        暂时 临时""",
+        as_a_child last_job old_job previous_job last_company old_company previous_company old_team back_in back_when
+        上家 上一家 上份 前公司 那时 当时 那会儿 以前 曾 曾经 原来 原先 原本 本来 从前 当年 小时候 此前""",
+    "once": """this_time this_once just_once for_now just_for_today just_for_this only_for_this for_this_one
+        for_today temporarily 先凑合 这次 这一次 本次 这回 暂时 临时""",
     "reported": """says said claims claimed told tells according_to heard apparently allegedly supposedly rumor*
         rumour* suggests suggested recommends recommended wrote_that
         里写 上写 写着 说 听说 据说 声称 据称 告诉 建议 认为 以为""",
@@ -86,6 +96,33 @@ ROLES = {
         过程 对象 地址 中文 中国 中午 上海 上午 早上 晚上 上班 上线 上传 线上 会议 开会 会计 太原 台湾 台北 成都
         都市 用例 费用 应用 超时 超过 时间 时区 本地 版本 脚本 日本 文本 本科 笔记本 请假 请求 申请 邀请 需求 并发
         合并 当地 比赛 比例 真实 等级 更新 和平 周末 一起 一样 唯一 万能 十足 四川 三亚 九江 五金 零食 百度 千万""",
+}
+
+CHAT_SPELLINGS = {
+    spelling: word
+    for word, spellings in {
+        "please": "pls plz",
+        "you": "u ya",
+        "your": "ur",
+        "because": "cuz coz bc",
+        "requests": "req reqs",
+        "though": "tho",
+        "thanks": "thx",
+        "probably": "prob probs prolly",
+        "definitely": "def",
+        "quite": "kinda sorta",
+        "really": "rly",
+        "currently": "rn",
+        "must": "gotta",
+        "until": "till til",
+        "through": "thru",
+        "about": "abt",
+        "people": "ppl",
+        "years": "yrs",
+        "minutes": "mins",
+        "hours": "hrs",
+    }.items()
+    for spelling in spellings.split()
 }
 
 # A statement about one of these is not about the speaker.

@@ -7,7 +7,8 @@ import re
 _BLOCK = re.compile(
     r"""(?P<fence>```|~~~|\"\"\").*?(?:(?P=fence)|\Z)
     |<(?P<tag>[A-Za-z][\w-]{0,40})(?:\s[^<>]{0,200})?>.{0,8000}?</(?P=tag)>
-    |^(?:(?:From|Subject|发件人|主题)[:：]|-{2,20}[ ]?(?:Forwarded|Original|转发|原始)|Dear[ ]|尊敬的).*""",
+    |^(?:(?:From|Subject|发件人|主题)[:：]|-{2,20}[ ]?(?:Forwarded|Original|转发|原始)|Dear[ ]|尊敬的
+        |(?<=\n)(?:Hi|Hello|Hey)(?:[ ]\w{1,20}){0,2},$).*""",
     re.DOTALL | re.MULTILINE | re.VERBOSE,
 )
 _MACHINE_LINE = re.compile(
@@ -20,8 +21,18 @@ _MACHINE_LINE = re.compile(
 _SPEAKER_LINE = re.compile(r"^(\w{1,12})[:：].*", re.MULTILINE)
 _QUOTATION = re.compile(r"\"[^\"\n]{1,2000}\"|“[^“”]{1,2000}”|「[^「」]{1,2000}」|(?<!\w)'[^'\n]{1,2000}'(?!\w)")
 # A lead-in ends at a colon, or with its sentence or line.
-_LEAD_IN_END = re.compile(r"：|:(?=\s|[^\x00-\x7f]|$)|(?<=[^\x00-\x7f]):|\n|[.?](?= )|[。？]")
-_INLINE_HANDOVER = re.compile(r"(?i)(?:reply to|translate|proofread|rewrite) this\b|(?:回|回复|翻译|润色)一?下这")
+_LEAD_IN_END = re.compile(
+    r"：|:(?=\s|[^\x00-\x7f]|$)|(?<=[^\x00-\x7f]):|\n|[.?](?= )|[。？]|(?<=\S) (?=[\u4e00-\u9fff])"
+)
+_INLINE_HANDOVER = re.compile(
+    r"(?i)(?:reply to|translate|proofread|rewrite) this\b|(?:回|回复|翻译|润色)一?下这|(?:看看|看一?下)这[^，。]{1,6}$"
+)
+# A line of its own that points at what is below it.
+_POINTER = re.compile(
+    r"""^(?:\w+\ ){0,3}(?:is|does|about|of|on|with)\ this\b
+    |^这.{0,6}(?:啥|什么|吗|怎么|咋)|(?:发来|发给我|发|写|转)的$""",
+    re.IGNORECASE | re.VERBOSE,
+)
 _MATERIAL = re.compile(
     r"""\b(?:e-?mail|message|letter|log|output|error|trace|article|post|review|readme|doc|document|page|text|transcript
         |chat|thread|ticket|comment|snippet|excerpt|paragraph|passage|draft|bio|resume|cv|story|poem|lyric|script|file
@@ -36,9 +47,9 @@ _HANDOVER = re.compile(
     r"""\b(?:translate|summari[sz]e|proofread|rewrite|rephrase|polish|paraphrase|past(?:e|ed|ing)|forward(?:ed|ing)
         |tl;?dr|make\ (?:this|it)\ (?:sound|more|less|\w+er)
         |copied|grammar|the\ following
-        |here(?:['’]s|\ is)\ (?:the|an?|his|her|what)(?!\ (?:thing|plan|deal|rules?|I|we)\b)
+        |here(?:['’]?s|\ is)\ (?:the|an?|his|her|what)(?!\ (?:thing|plan|deal|rules?|I|we)\b)
         |(?:look\ at|check|read|fix|edit|correct|improve|shorten|explain|review|reply\ to|answer
-            |texted|sent|wrote|posted)\ (?:me\ )?(?:this|these|it))\b
+            |texted|sent|wrote|posted|got|found|saw|received)\ (?:me\ )?(?:this|these|it))\b
     |翻译|润色|改写|总结|粘贴|转发|语法|如下|以下是|下面是|帮我[看改回]|[看改回]一?下这""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -78,7 +89,7 @@ def announces_paste(text: str) -> bool:
 def _introduces(text: str, mark: re.Match[str]) -> bool:
     line = text[max(0, mark.start() - 100) : mark.start()].rpartition("\n")[2]
     if mark[0] == "\n":
-        return bool(_HANDOVER.search(line)) and not _LEAD_IN_END.search(line)
+        return bool(_HANDOVER.search(line) or _POINTER.search(line)) and not re.search(r"[:：。？]|[.?] ", line)
     lead_in = re.split(r"[.!?] |[。！？]", line)[-1]
     if mark[0] not in ":：":
         return bool(_INLINE_HANDOVER.search(lead_in))

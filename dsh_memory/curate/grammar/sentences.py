@@ -18,19 +18,27 @@ _ALIKE = str.maketrans("‘’“”「」『』–—。", '\'\'""""""--.')
 _JOKE = re.compile(
     r"""(?<!not\ )(?<!no\ )\b(?:kidding|joking|jk|j/k|sarcas\w+|yeah,?\ right|oh,?\ sure
         |a\ joke|said\ no\ one|as\ if!)(?!\w)
-    |(?:\bI(?:['’]m|\ am)\ (?:\w+ly\ )?(?:an?|the)\b|我是).{0,30}(?:\blol|\blmao|haha|😂|哈哈)
+    |(?:\bI(?:['’]?m|\ am)\ (?:\w+ly\ )?(?:an?|the)\b|我是).{0,30}(?:\blol|\blmao|haha|😂|哈哈)
     |(?<!\S)/s\b|^\s*not[.!]|🙄|🙃
-    |(?<![没是])(?<!没有)(?<!不是在)开个?玩笑|逗你|骗你的|说着玩|才怪|狗头|瞎说的|瞎编的|吹牛""",
+    |(?<![没是])(?<!没有)(?<!不是在)开个?玩笑|逗你|骗你的|说着玩|才怪|狗头|瞎说的|瞎编的|吹牛|呵呵""",
     re.IGNORECASE | re.VERBOSE,
 )
 _RETRACTION = re.compile(
     r"""\b(?:scratch\ that|never\ ?mind|(?:ignore|forget|disregard)\ (?:that|what\ i)|i\ take\ (?:that|it)\ back
-        |i\ (?:lied|misspoke|misremembered|meant|was\ wrong)|my\ mistake|or\ (?:did|was|used\ to)|sorry,\ \w+[.!]?$
+        |i\ (?:lied|misspoke|misremembered|meant|was\ wrong)|my\ (?:mistake|bad)|w?h?oops|typo(?=[,.!]|$)
+        |correction|or\ (?:did|was|used\ to)|sorry,\ \w+[.!]?$
         |(?:wait|actually),?\ no(?=[,.!])|no,?\ wait
         |not\ really(?=[,.!]|$)|that(?:['’]s|\ is|\ was)\ (?:wrong|not\ true|a\ lie))
     |(?<!\w)[哦啊噢]?(?:不对|算了)(?!\w)|[哦啊噢]不(?!\w)|[说记打写]错了|当我没说|收回""",
     re.IGNORECASE | re.VERBOSE,
 )
+# How a sentence opens that puts something else in place of what was just said.
+_CORRECTION = re.compile(
+    r"""\*[^*]+$|(?:(?:ok|oh|hm+|no|wait),?\ )?(?:actually|on\ second\ thoughts?),?\ (?:use|make|let|go|do|it|no|scrap)
+    |.{0,2}还是.{1,20}吧|(?:不是|不|错了)[，,\ ]""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_ASKS_UNMARKED = re.compile(r"\s*(?:(?:so|and|but|hey|ok|btw|wait) )?(?:is|are|does) (?!not\b)[^,，]*$", re.IGNORECASE)
 _PLAY = re.compile(
     r"""\brole[- ]?play|\blet['’]?s\ (?:pretend|play)\b|\bin\ character\b|\bpretend\ (?:that\ )?(?:i|we)\b
     |\b(?:in|for)\ (?:my|this|the|our)\ (?:novel|story|screenplay|campaign)\b
@@ -80,6 +88,8 @@ def sentences(text: str) -> list[Sentence]:
         following = own[at + 1].text if at + 1 < len(own) else ""
         if _JOKE.search(sentence.text):
             sentence.doubt = "joke"
+        elif _ASKS_UNMARKED.match(sentence.text):
+            sentence.doubt = "question"
         elif at and _SUPPOSES.match(own[at - 1].text.strip()):
             sentence.doubt = "supposition"
         else:
@@ -93,7 +103,9 @@ def sentences(text: str) -> list[Sentence]:
 def taken_back(following: str) -> str:
     """The doubt that the opening of `following` casts on what was said just before."""
     opening = following.strip()[:30]
-    return "joke" if _JOKE.search(opening) else "retracted" if _RETRACTION.search(opening) else ""
+    if _JOKE.search(opening):
+        return "joke"
+    return "retracted" if _RETRACTION.search(opening) or _CORRECTION.match(opening) else ""
 
 
 def is_retraction(text: str) -> bool:

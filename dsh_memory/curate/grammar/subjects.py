@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from itertools import takewhile
+
 from dsh_memory.curate.grammar.clauses import COPULAS, DENIALS, clauses_of, content
 from dsh_memory.curate.grammar.words import Word
 
 SPEAKER = frozenset({"i", "we", "let us", "我", "我们"})
 _SURNAMES = frozenset("王李张刘陈杨黄赵吴徐孙朱胡郭何林罗郑梁谢宋唐韩冯邓曹彭")
+_TAKES_OBJECT = ("叫", "跟", "给", "问", "告诉", "别")
 _VERB_ROLES = ("have", "use", "wish", "intent", *DENIALS)
 _VERB_MEANINGS = frozenset({"like", "live", "work", "run", "store", "deploy", "change", "decide", "eat", "drink"})
 
@@ -21,7 +24,7 @@ def is_command(words: list[Word]) -> bool:
     """Whether a clause has neither a subject nor an "is", and so tells someone what to do."""
     return any(
         content(clause)
-        and not any(word.text in ("i", "我") for word in clause[:2])
+        and (clause[0].text in _TAKES_OBJECT or not any(word.text in ("i", "我") for word in clause[:2]))
         and not any(word.text in COPULAS or word.role in ("other", "have") for word in clause)
         for clause in clauses_of(words)
     )
@@ -46,7 +49,8 @@ def third_party(clause: list[Word]) -> list[Word]:
         if word.role == "other" and word.text not in ("them", "him"):
             return [word]
         if word.is_person:
-            return [word, *(other for other in following if other.sort == "name" or other.is_person)]
+            named = takewhile(lambda other: other.sort == "name" or other.is_person or other.text == "的", following)
+            return [word, *content(list(named))]
         if word.text in ("小", "老") and following and following[0].text in _SURNAMES:
             return following[:1]
         if word.text in ("i", "we", "let us") or is_verb(word) or (not word.role and (word.meanings or at > 1)):

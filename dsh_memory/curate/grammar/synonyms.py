@@ -36,7 +36,10 @@ detail thorough in_depth 详细 详尽
 explain explanation 解释 说明 讲解
 write written 写 编写 书写 撰写
 speak talk communicate 说话 讲
-learn study 学 学习
+tell inform notify let_me_know 告知 告诉 通知 说
+touch modify edit alter 动 碰 修改 改动 编辑
+单测 单元测试
+learn study student 学 学习
 teach teacher 教 老师 教师
 class lesson course 课 课程
 attend take go_to join 参加
@@ -74,7 +77,7 @@ birthday born birth 生日 出生
 trip travel visit 旅行 旅游
 fly flight 飞 航班
 eat food diet 吃 食用
-drink 喝 饮用
+drink 喝 饮 饮用
 mother mom mum mommy mama 妈 妈妈 母亲 老妈
 father dad daddy papa 爸 爸爸 父亲 老爸
 grandmother grandma granny
@@ -104,7 +107,7 @@ company firm employer 公司
 doctor physician gp 医生 大夫
 medication medicine meds 药 药物
 developer dev programmer engineer 程序员 开发 工程师
-computer machine laptop pc 电脑 机器
+computer machine laptop pc box 电脑 机器
 中文 汉语
 英文 英语
 日文 日语
@@ -137,7 +140,7 @@ ask question consult check_with 问 询问 提问
 check verify validate inspect 检查 查看 核对 校验
 review approve approval sign_off 审核 评审 审查 审批
 show display present 显示 展示
-give provide offer 提供 给出
+give provide offer 给 提供 给出
 send deliver 发 发送
 receive get 收到 拿到 获得
 look read watch see 看 阅读 读 观看
@@ -146,7 +149,7 @@ help assist helpful useful 帮 帮助 协助
 try attempt 试 尝试
 find discover notice realize realise 发现 找到
 upgrade bump 升级 升
-increase raise rise 增加 提高 上调 涨
+increase raise rise bump 增加 提高 上调 涨
 decrease reduce lower cut 减少 降低 下调 降
 clear flush purge 清 清空 清理 清除
 need depend rely 依赖
@@ -168,21 +171,72 @@ pain hurt ache sore 疼 痛 疼痛
 cook cooking 做饭 烹饪 下厨
 pass succeed 通过 过
 end expire 结束 到期
+interest 兴趣 感兴趣
+major 专业 主修
+weekend 周末
+last
+today
+hardcode hard_code 写死 硬编码
+support compatible 支持 兼容
+library lib 库
+package pkg 包
+function func fn 函数
+variable var 变量
+parameter param argument arg 参数
+specification spec 规范
+information info
+administrator admin 管理员
+frontend front_end 前端
+backend back_end 后端
+phone mobile cellphone smartphone 手机
+photo picture pic 照片 相片
+television tv telly 电视
+mathematics math maths 数学
+beginner novice newbie noob 新手 小白 初学者 菜鸟
+expert 专家 高手
+skilled good_at proficient 擅长 精通 拿手
+cheap inexpensive affordable 便宜 实惠
+expensive pricey costly 贵 昂贵
+long lengthy verbose wordy 冗长 啰嗦
+wrong incorrect 错 错误
+annoy irritate bother 烦 烦人
+happy glad 开心 高兴 快乐
+sad upset 难过 伤心
+angry mad 生气
+pregnant 怀孕
+fired laid_off sacked 被裁 裁员 解雇
+salary wage 工资 薪水 薪资
+rent 房租 租金
+mortgage 房贷
+hire recruit 招 招聘
+assign allocate 分配 指派
+insomnia 失眠 睡不着
+减肥 减重 瘦身
+考研 考研究生
+读研 读研究生 读硕士
 dark_mode dark_theme 深色 暗色
 """
 
 # Chinese says in one character what it writes in two: either character of these words can stand for the whole.
 ELASTIC = """开启 创建 出生
-    缺少 熟悉 连接 标注 提交 等待 查询 寻找 居住 销售 租赁 借用 归还 携带 穿戴 饲养 种植 修理 清洗 睡眠
+    耐受 缺少 熟悉 连接 标注 提交 等待 查询 寻找 居住 销售 租赁 借用 归还 携带 穿戴 饲养 种植 修理 清洗 睡眠
     休息 行走 奔跑 跳跃 歌唱 绘画 弹奏 演奏 考试 打印 记录 忘记 填写 替换 增添 删去 减去 依靠 懂得 认识 知道 感到
     疲劳 寒冷 炎热 肥胖 昂贵 缓慢 长久 容易 错误 正确 丢失 损坏 损伤 受伤 患病 治疗 服用 饮食 食物 饭菜 房子 房屋
     车辆 书籍 照片 图片 歌曲 声音 颜色 价钱 金钱 名称 姓名 年纪 月份 年份 数量 数值 页面 表格 文字 拆分 合成 分开
     包装 安装 调整 转换 转为 传输 推送 拉取 锁定 限定 等候 陪伴 接送 练习 考取 获取 取得 赢得 输掉 选取 放置 摆放
-    离开 返回 回到 到达 前往 进入 出去 搭建 建立 设立 支付 缴纳 节省"""
+    离开 返回 回到 到达 前往 进入 出去 搭建 建立 设立 支付 缴纳 节省 阅览 观赏 聆听 品尝
+    驾驶 骑行 游泳 攀爬 步行 玩耍 喂养 照顾 教授 讲授 就读
+    购置 出售 花销 赚取 存入 储蓄 欠款 偿还 赠送 邮寄 收取 领取 递交 上交 签署 填报 申报 查找 搜索 测量 计算 核算
+    复制 拷贝 粘贴 剪切 压缩 封装 调用 引用 引入 导入 抛出 捕获 监控 挂载 启动 升高 降级 扩展 缩减 切分
+    划分 分割 合入 排列 排序 筛选 过滤 命名 注释 标记 标明 注明 附带 附上 列出 列举 输出 写入 读取 生成 产生 建造
+    惧怕 惊吓 疼爱 思念 争吵 吵架 聊天 交谈 见面 约见 迎娶 出嫁 生育 抚养 衰老 年轻 年幼 瘦弱 高大 矮小 忙碌 空闲
+    清淡 辛辣 甜食 咸味 酸味 苦味 肉类 鱼类 茶叶 酒类 烟草 鞋子 衣服 裙子 帽子 桌子 椅子 孩童 眼睛 耳朵 牙齿 腰部
+    腿部 头部 胃部 颈部 背部 肩膀 皮肤 日常 夜晚 清晨 午间 红色 绿色 蓝色 黑色 白色 黄色 紫色 灰色"""
 
 # Says what sort of thing its neighbour is. A note may add one, as in "the main branch" or "port 8200".
 CLASSIFIERS = """port server service environment branch version language tool library framework package file
     directory command code message style format system database editor manager number city pet approach option
     mode date module company keyboard unit app tooling stack platform provider model time
+    management indentation shift cluster instance region engine runner access
     端口 服务 服务器 环境 分支 版本 语言 工具 库 框架 文件 目录 命令 代码 信息 风格 格式 系统 数据库 编辑器 宠物
     方案 模式 日期 时间 模块 平台"""

@@ -8,7 +8,7 @@ from functools import cache
 
 from msgspec import Struct
 
-from dsh_memory.curate.grammar.lexicon import PEOPLE, ROLES
+from dsh_memory.curate.grammar.lexicon import CHAT_SPELLINGS, PEOPLE, ROLES
 from dsh_memory.curate.grammar.numbers import HAN_NUMERAL, NUMBER_WORDS, number
 from dsh_memory.curate.grammar.synonyms import CLASSIFIERS, ELASTIC, SYNONYMS
 from dsh_memory.search.terms import RUN, UNSPACED, normalise, simplified, stem
@@ -33,14 +33,16 @@ _CONTRACTIONS = [
     for pattern, full in {
         r"\b(?:can'?t|cannot)\b": "can not",
         r"\bwon'?t\b": "will not",
-        r"n't\b|(?:(?<=\bdo)|(?<=\bdoes)|(?<=\bdid)|(?<=\bis)|(?<=\bare)|(?<=\bwas))nt\b": " not",
+        r"n't\b|\bain'?t\b": " not",
+        r"\b(do|does|did|is|are|was|were|has|have|had|should|would|could)nt\b": r"\1 not",
         r"\blet'?s\b": "let us",
         r"'m\b|(?<=\bi)m\b": " am",
-        r"'re\b": " are",
-        r"'ve\b": " have",
+        r"'re\b|(?<=\byou)re\b|(?<=\bthey)re\b": " are",
+        r"'ve\b|(?<=\bi)ve\b|(?<=\bwe)ve\b": " have",
         r"'ll\b": " will",
         r"'d\b": " would",
-        r"'s\b": "",
+        r"\b(it|that|there|he|she|what)'?s(?= (?:not|an?|the|in|on|at|just|all)\b)|'s(?= not\b)": r"\1 is",
+        r"'s\b|(?<=\bthat)s\b|(?<=\bthere)s\b|(?<=\bwhat)s\b|(?<=\bhe)s\b|(?<=\bshe)s\b": "",
         r"\b(\w+)-free\b": r"without \1",
         r'[?!](?=["”] [a-z])': "",
         r"\bnon-": "without ",
@@ -48,6 +50,14 @@ _CONTRACTIONS = [
         r"\bannual(?:ly)?\b": "every year",
         r"\b(hour|night|week|month|quarter|year)ly\b": r"every \1",
         r"\bPRs\b": "PR",
+        r"\bits(?= (?:\w+ed|\w+ing|\w+en|so|too|really|way)\b)": "it is",
+        r"\bzero(?= [a-z])": "no",
+        r"(?<=[a-z])/(?=(?:sec|min|hr|hour|day|week|month|year)\b)": " per ",
+        r"\bw/o\b": "without",
+        r"\bw/": "with ",
+        # Chinese is typed with a space for a comma. Spaces on both sides of a foreign word are only padding.
+        r"(?<=[\u4e00-\u9fff]) +(?=[\u4e00-\u9fff]|[a-z][-a-z\d.]{0,40}[\u4e00-\u9fff])": ",",
+        r"(?<=[\u4e00-\u9fff])([a-z\d][-a-z\d.]{0,40}(?: [\d.]{1,9})?) +(?=[\u4e00-\u9fff])": r"\1,",
         "天天": "每天",
         r"(?<![了要得])([\u4e00-\u9fff])不[了上到动起](?![班线课学传来])": r"不能\1",
         r"([能会要可用是])[不没]\1": r"是否\1",
@@ -115,6 +125,7 @@ def split_words(text: str) -> list[Word]:
 
 def _token(match: re.Match[str]) -> Word:
     text = match[0].lower()
+    text = CHAT_SPELLINGS.get(match[0], text)
     if match["date"]:
         return Word(text, text, sort="date")
     if match["weekday"]:
