@@ -11,6 +11,7 @@ from __future__ import annotations
 import argparse
 import datetime as dt
 import json
+import os
 import random
 import re
 import statistics
@@ -144,7 +145,9 @@ def or_query(database: apsw.Connection, message: str) -> None:
 
 def launch(script: str, folder: Path, messages: list[str]) -> str:
     command = [sys.executable, "-c", script, str(folder)]
-    return subprocess.run(command, input=json.dumps(messages), capture_output=True, text=True, check=True).stdout
+    # An installed package starts from bytecode, so let both sides keep theirs.
+    environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(folder / "bytecode")}
+    return subprocess.check_output(command, input=json.dumps(messages), text=True, env=environment)
 
 
 def compare_queries(memory: Memory, database: apsw.Connection, corpus: list[list[str]], asked: list[str]) -> None:
@@ -156,9 +159,8 @@ def compare_queries(memory: Memory, database: apsw.Connection, corpus: list[list
     report("Short message, p50", percentile(ours, 50), percentile(scans, 50), "rank-bm25")
     paused = [time.sleep(PAUSE_SECONDS) or seconds(memory.recall, message) for message in asked[:15]]
     report("The same after a pause, p50", percentile(paused, 50), percentile(scans, 50), "rank-bm25")
-    print(
-        f"| Short messages that recalled something | {sum(bool(memory.recall(m).hits) for m in asked)} of {len(asked)} | | |"
-    )
+    answered = sum(bool(memory.recall(message).hits) for message in asked)
+    print(f"| Short messages that recalled something | {answered} of {len(asked)} | | |")
 
 
 def compare_pastes(memory: Memory, database: apsw.Connection, text: Text) -> None:
@@ -186,8 +188,8 @@ def compare_bm25s(memory: Memory, folder: Path, texts: list[str], corpus: list[l
     index.save(folder / "bm25s", corpus=[*texts, ""], show_progress=False)
     starts = [
         (seconds(launch, OURS_FROM_START, folder, [m]), seconds(launch, BM25S_FROM_START, folder / "bm25s", [m]))
-        for m in asked[:9]
-    ]
+        for m in asked[:16]
+    ][1:]
     report("Start, then recall", *map(statistics.median, zip(*starts, strict=True)), "bm25s")
 
 

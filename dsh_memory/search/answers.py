@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from msgspec import Struct
+
 from dsh_memory.search import choice
 from dsh_memory.search.gate import Gate, says_something
 from dsh_memory.search.query import Query
@@ -15,29 +17,31 @@ COMPANION = 0.4  # after the best hit, a passage needs this share of its score t
 _SPARE = 5
 
 
-def search(readers: Sequence[Reader], query: Query, limit: int, keep: Keep) -> tuple[list[Candidate], dict[str, float]]:
+class Answer(Struct):
+    """`wants_more` is false when the words alone found something convincing, or there was nothing to look for."""
+
+    candidates: list[Candidate]
+    weights: dict[str, float]
+    wants_more: bool
+
+
+def search(query: Query, limit: int, keep: Keep, readers: Sequence[Reader]) -> Answer:
     ranking = Ranking(readers, query, limit, keep)
     choice.lift_notes(ranking, limit + _SPARE)
     chosen, repeats = choice.distinct(ranking.candidates, limit)
-    return (chosen + repeats)[:limit], ranking.scorer.weights
+    is_convincing = bool(chosen) and (not query.is_prose or Gate(query).passes(ranking.scorer, chosen[0]))
+    return Answer((chosen + repeats)[:limit], ranking.scorer.weights, wants_more=not is_convincing)
 
 
-def recall(readers: Sequence[Reader], query: Query, limit: int, keep: Keep) -> tuple[list[Candidate], dict[str, float]]:
-    gate = Gate(query)
-    if gate.is_small_talk:
-        return [], {}
+def recall(query: Query, gate: Gate, limit: int, keep: Keep, readers: Sequence[Reader]) -> Answer:
     ranking = Ranking(readers, query, limit, keep)
     corrected = choice.lift_notes(ranking, limit + _SPARE)
     asked = set(query.weights)
-    useful = (
-        c
-        for c in ranking.candidates
-        if c.row.passage.key not in corrected and not _is_echo(c, asked) and says_something(c)
-    )
-    chosen, _ = choice.distinct(useful, limit)
-    if not any(gate.margin(ranking.scorer, candidate) >= 1 for candidate in chosen):
-        return [], {}
-    return [c for c in chosen if c.score >= COMPANION * chosen[0].score], ranking.scorer.weights
+    current = (c for c in ranking.candidates if c.row.passage.key not in corrected)
+    chosen, _ = choice.distinct((c for c in current if not _is_echo(c, asked) and says_something(c)), limit)
+    if not any(gate.passes(ranking.scorer, candidate) for candidate in chosen):
+        return Answer([], {}, wants_more=True)
+    return Answer([c for c in chosen if c.score >= COMPANION * chosen[0].score], ranking.scorer.weights, False)
 
 
 def _is_echo(candidate: Candidate, asked: set[str]) -> bool:

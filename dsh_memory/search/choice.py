@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from msgspec import Struct
 
@@ -10,7 +10,7 @@ from dsh_memory.search.labels import note_label
 from dsh_memory.search.ranking import Ranking
 from dsh_memory.search.scoring import Candidate
 from dsh_memory.search.shortlist import postings
-from dsh_memory.search.terms import terms
+from dsh_memory.search.terms import characters, terms
 from dsh_memory.store import ledger
 from dsh_memory.store.layer import Layer
 
@@ -24,7 +24,8 @@ class _Origin(Struct):
     """Ties a passage to the note that now speaks for it."""
 
     note: str
-    words: str
+    texts: str  # of that note, and of the earlier one that the passage stands for
+    quote: str
     corrected: bool
 
 
@@ -36,20 +37,23 @@ def lift_notes(ranking: Ranking, depth: int) -> set[str]:
         matched = candidate.counts.keys()
         for reader, known in origins.items():
             for origin in (origin for key in _keys(candidate) for origin in known.get(key, ())):
-                if ranking.worth(matched & _words(origin)) < _SAME_SUBJECT * ranking.worth(matched):
+                noted, quoted = _share(ranking, matched, origin.texts), _share(ranking, matched, origin.quote)
+                if not noted or max(noted, quoted) < _SAME_SUBJECT:
                     continue  # the turn also said something else, and that is what was asked for
                 numbers = postings(reader, [[note_label(origin.note)]], _COPIES).tolist()
                 for note in ranking.include(reader, numbers):
                     note.score = max(note.score, candidate.score * _JUST_ABOVE)
                     note.counts = candidate.counts | note.counts
-                if numbers and origin.corrected:
+                if numbers and origin.corrected and noted >= _SAME_SUBJECT:
                     corrected.add(candidate.row.passage.key)
     ranking.sort()
     return corrected
 
 
-def _words(origin: _Origin) -> set[str]:
-    return {*terms(origin.words), *origin.words}
+def _share(ranking: Ranking, matched: Collection[str], text: str) -> float:
+    """How much of what matched is also in `text`."""
+    shared = {*terms(text), *characters(text)}.intersection(matched)
+    return ranking.worth(shared) / ranking.worth(matched) if shared else 0
 
 
 def _keys(candidate: Candidate) -> Iterator[str]:
@@ -72,9 +76,9 @@ def _origins(layer: Layer) -> dict[str, list[_Origin]]:
             earlier = [known.latest[old] for old in known.predecessors(note.id) if old in known.latest]
             for source in (*earlier, note):
                 if source is not note:
-                    found.setdefault(f"note:{source.id}", []).append(_Origin(note.id, source.text, True))
+                    found.setdefault(f"note:{source.id}", []).append(_Origin(note.id, source.text, "", True))
                 for evidence in known.evidence.get(source.id, ()):
-                    origin = _Origin(note.id, f"{evidence.quote}\n{source.text}\n{note.text}", source is not note)
+                    origin = _Origin(note.id, f"{source.text}\n{note.text}", evidence.quote, source is not note)
                     found.setdefault(f"message:{evidence.key}", []).append(origin)
         return found
 

@@ -12,7 +12,7 @@ from dsh_memory.store import disk
 from dsh_memory.texts import DshMemoryError
 
 FILE = "index.db"
-FORMAT = 2  # raise it when the schema, the terms or the passages of a file change
+FORMAT = 3  # raise it when the schema, the terms or the passages of a file change
 WRITE_SECONDS = 60
 DAMAGE = (apsw.CorruptError, apsw.NotADBError, apsw.SQLError)
 
@@ -20,16 +20,18 @@ DAMAGE = (apsw.CorruptError, apsw.NotADBError, apsw.SQLError)
 # since slots run from notes through new files to old ones, a posting list that is cut short loses the oldest.
 PLACE_BITS = 24
 NOTE_SLOTS = 4096
+# `frequencies` is a quick copy of `vocabulary`. A large build makes it once, at the end; until then `counted` is false.
 _SCHEMA = """
-CREATE TABLE state(identity TEXT, revision INTEGER, passages INTEGER, length INTEGER, vector_revision INTEGER);
+CREATE TABLE state(identity, revision, passages, length, counted, vector_revision);
 CREATE TABLE files(name BLOB PRIMARY KEY, record BLOB) WITHOUT ROWID;
 CREATE TABLE passages(id INTEGER PRIMARY KEY, terms TEXT, passage BLOB);
-CREATE TABLE frequencies(term TEXT PRIMARY KEY, passages INTEGER) WITHOUT ROWID;
+CREATE TABLE frequencies(term TEXT PRIMARY KEY, doc INTEGER) WITHOUT ROWID;
 CREATE VIRTUAL TABLE postings USING fts5(
     terms, content='', detail=none, columnsize=0, tokenize="ascii tokenchars '_+#'");
-INSERT INTO postings(postings, rank) VALUES('hashsize', 8000000);
+CREATE VIRTUAL TABLE vocabulary USING fts5vocab(postings, row);
+INSERT INTO postings(postings, rank) VALUES('hashsize', 16000000), ('automerge', 8);
 CREATE TABLE vectors(serial INTEGER PRIMARY KEY AUTOINCREMENT, id INTEGER, model TEXT, vector BLOB, UNIQUE(id, model));
-INSERT INTO state VALUES(?, random(), 0, 0, random());
+INSERT INTO state VALUES(?, random(), 0, 0, TRUE, random());
 """
 
 

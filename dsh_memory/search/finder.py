@@ -5,29 +5,37 @@ from __future__ import annotations
 import datetime as dt
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from msgspec import Struct
 
 from dsh_memory.config import Settings
 from dsh_memory.search import database
+from dsh_memory.search.chore import Chore
 from dsh_memory.search.excerpt import excerpt
 from dsh_memory.search.index import DAMAGE, Index, Progress
 from dsh_memory.search.labels import forget_cached_names
-from dsh_memory.search.query import parse
+from dsh_memory.search.query import Query, parse
 from dsh_memory.search.reader import Keep, Reader
 from dsh_memory.search.terms import forget_cached_words
 from dsh_memory.store.layer import Layer
 from dsh_memory.store.records import Passage
-from dsh_memory.texts import DshMemoryError, Notice
+from dsh_memory.texts import Notice
+
+if TYPE_CHECKING:
+    from dsh_memory.search.answers import Answer
+    from dsh_memory.search.meaning import Meaning
 
 T = TypeVar("T")
-# How long the host waits for a small change to be indexed. The bridge gives recall 500 ms in all.
-_RECALL_SECONDS = 0.25
-_SEARCH_SECONDS = 3.0
+# How long to wait for the embedding model and, in the host, for a small change to be indexed.
+# The bridge gives recall 500 ms in all.
+_RECALL_SECONDS = 0.3
+_SEARCH_SECONDS = 2.0
+_READY_SECONDS = 30.0  # outside the host, for the model to load and the vectors to be made
 
 
 class Match(Struct, frozen=True):
@@ -53,8 +61,10 @@ class Finder:
     def __init__(self, settings: Settings, *, background: bool = False) -> None:
         self.settings = settings
         self._background = background
+        self._is_warm = False
         self._indexes: dict[Path, Index] = {}
         self._answering = threading.RLock()
+        self._meaning: Meaning | None = None
 
     def search(
         self,
@@ -67,14 +77,11 @@ class Finder:
         prefix: bool = False,
     ) -> list[Match]:
         """The best matches for any text. With `prefix`, the last word counts as unfinished."""
-        from dsh_memory.search import answers
+        from dsh_memory.search import answers  # with numpy, which start-up does not wait for
 
-        def answer(readers: list[Reader]) -> list[Match]:
-            parsed = parse(query, self._today(now), prefix=prefix)
-            found, weights = answers.search(readers, parsed, limit, keep or (lambda passage, layer: True))
-            return [Match(f.row.passage, f.reader.layer, f.score, *excerpt(f.row.passage.text, weights)) for f in found]
-
-        return self._answer(layers, answer, _SEARCH_SECONDS, thorough=not prefix)
+        parsed = parse(query, self._today(now), prefix=prefix)
+        answer = partial(answers.search, parsed, limit, keep or (lambda passage, layer: True))
+        return self._find(layers, parsed, answer, _SEARCH_SECONDS, thorough=not prefix)
 
     def recall(
         self,
@@ -88,23 +95,31 @@ class Finder:
     ) -> list[Match]:
         """What would help with `message`: often nothing. `previous` is the user's message before it."""
         from dsh_memory.search import answers
+        from dsh_memory.search.gate import Gate
 
         def wanted(passage: Passage, layer: Layer) -> bool:
             return passage.recallable and (keep is None or keep(passage, layer))
 
-        def answer(readers: list[Reader]) -> list[Match]:
-            found, weights = answers.recall(readers, parse(message, self._today(now), previous=previous), limit, wanted)
-            return [Match(f.row.passage, f.reader.layer, f.score, *excerpt(f.row.passage.text, weights)) for f in found]
-
-        return self._answer(layers, answer, _RECALL_SECONDS)
+        parsed = parse(message, self._today(now), previous=previous)
+        gate = Gate(parsed)
+        if gate.is_small_talk:
+            return []
+        answer = partial(answers.recall, parsed, gate, limit, wanted)
+        return self._find(layers, parsed, answer, _RECALL_SECONDS if self._background else _SEARCH_SECONDS)
 
     def sync(self, layers: Sequence[Layer], progress: Progress | None = None) -> None:
-        """Index what has changed. `progress` gets bytes done and bytes in all, for one layer after another."""
+        """Index what has changed. `progress` gets the work done and the work in all, for one stage after another."""
+        if self._background and not self._is_warm:
+            self._is_warm = True
+            Chore(_warm_up).request()
         for index in self._open(layers):
             if self._background:
                 index.refresh_soon(thorough=True)
+                self._fill_soon(index)
             else:
                 index.refresh(thorough=True, progress=progress)
+                if meaning := self._current_meaning():
+                    meaning.fill(index, progress)
 
     def rebuild(self, layers: Sequence[Layer], progress: Progress | None = None) -> None:
         for index in self._open(layers):
@@ -119,16 +134,29 @@ class Finder:
                 with database.explained(index.path), index.write() as connection:
                     database.scrub(connection)
                 index.disconnect()
+        if self._meaning:
+            self._meaning.drop_tables()
         forget_cached_words()
         forget_cached_names()
 
     def status(self, layers: Sequence[Layer]) -> Status:
-        passages = self._answer(layers, lambda readers: sum(reader.passages for reader in readers), _RECALL_SECONDS)
-        return Status(passages, any(index.chore.running for index in self._open(layers)), 0, None)
+        indexes, meaning = self._open(layers), self._current_meaning()
+        self._refresh(indexes, time.monotonic() + _RECALL_SECONDS)
+
+        def counts(readers: list[Reader]) -> tuple[int, int]:
+            return sum(reader.passages for reader in readers), sum(map(meaning.count, readers)) if meaning else 0
+
+        passages, vectors = self._read(indexes, counts)
+        return Status(
+            passages, any(index.chore.running for index in indexes), vectors, meaning.error if meaning else None
+        )
 
     def close(self) -> None:
         with self._answering:
             indexes, self._indexes = self._indexes, {}
+            meaning, self._meaning = self._meaning, None
+        if meaning:
+            meaning.close()
         for index in indexes.values():
             index.close()
 
@@ -139,7 +167,7 @@ class Finder:
         with self._answering:
             for layer in layers:
                 if layer.cache not in self._indexes:
-                    self._indexes[layer.cache] = Index(layer, self._make_way)
+                    self._indexes[layer.cache] = Index(layer, self._make_way, self._fill_soon)
                 self._indexes[layer.cache].layer = layer
             return [self._indexes[cache] for cache in dict.fromkeys(layer.cache for layer in layers)]
 
@@ -148,37 +176,89 @@ class Finder:
         with self._answering:
             pass
 
-    def _answer(
-        self, layers: Sequence[Layer], answer: Callable[[list[Reader]], T], seconds: float, *, thorough: bool = False
-    ) -> T:
-        indexes = self._open(layers)
-        try:
-            with self._fresh(indexes, seconds, thorough) as readers:
-                return answer(readers)
-        except _Damaged:
-            for index in indexes:
-                index.afresh = index.path.exists()
-        with self._fresh(indexes, seconds, thorough) as readers:
-            return answer(readers)
+    def _current_meaning(self) -> Meaning | None:
+        settings = self.settings
+        with self._answering:
+            if self._meaning and _model_of(self._meaning.settings) != _model_of(settings):
+                self._meaning.closed = True
+                self._meaning = None
+            if self._meaning is None and _model_of(settings):
+                from dsh_memory.search.meaning import Meaning
 
-    @contextmanager
-    def _fresh(self, indexes: list[Index], seconds: float, thorough: bool) -> Iterator[list[Reader]]:
-        if self._background:
-            deadline = time.monotonic() + seconds
-            with self._answering:
-                updates = [index.refresh_soon(thorough=thorough) for index in indexes]
-            for done in filter(None, updates):
-                done.wait(deadline - time.monotonic())
-        else:
+                self._meaning = Meaning(settings)
+            return self._meaning
+
+    def _fill_soon(self, index: Index) -> None:
+        if not index.closed and (meaning := self._current_meaning()):
+            meaning.fill_soon(index)
+
+    def _find(
+        self,
+        layers: Sequence[Layer],
+        query: Query,
+        answer: Callable[[list[Reader]], Answer],
+        seconds: float,
+        *,
+        thorough: bool = False,
+    ) -> list[Match]:
+        indexes, meaning, deadline = self._open(layers), self._current_meaning(), time.monotonic() + seconds
+        self._refresh(indexes, deadline, thorough=thorough)
+        found = self._read(indexes, answer)
+        if meaning and query.text and (found.wants_more or self.settings.auto_recall_mode == "hybrid"):
+            if self._background:
+                for index in indexes:
+                    meaning.fill_soon(index)
+            else:
+                meaning.get_ready(indexes, _READY_SECONDS)
+                deadline = time.monotonic() + seconds
+            if sought := meaning.sought(query.gist, deadline - time.monotonic()):
+
+                def with_meaning(readers: list[Reader]) -> Answer:
+                    for reader in readers:
+                        reader.closeness = meaning.closeness(reader, sought)
+                    return answer(readers)
+
+                found = self._read(indexes, with_meaning)
+        return [
+            Match(c.row.passage, c.reader.layer, c.score, *excerpt(c.row.passage.text, found.weights))
+            for c in found.candidates
+        ]
+
+    def _refresh(self, indexes: list[Index], deadline: float, *, thorough: bool = False) -> None:
+        if not self._background:
             for index in indexes:
                 index.refresh(thorough=thorough)
-        folder = indexes[0].path.parent.parent if indexes else Path()
-        with self._answering, database.explained(folder), ExitStack() as stack:
+            return
+        with self._answering:
+            updates = [index.refresh_soon(thorough=thorough) for index in indexes]
+        for done in filter(None, updates):
+            done.wait(deadline - time.monotonic())
+
+    def _read(self, indexes: list[Index], use: Callable[[list[Reader]], T]) -> T:
+        def attempt() -> T:
+            with self._answering, ExitStack() as stack:
+                readers = [stack.enter_context(index.read()) for index in indexes]
+                return use([reader for reader in readers if reader and reader.passages])
+
+        with database.explained(indexes[0].path.parent if indexes else Path()):
             try:
-                yield [reader for index in indexes if (reader := stack.enter_context(index.read()))]
-            except DAMAGE as error:
-                raise _Damaged("search.failed", path=str(folder), cause=str(error)) from error
+                return attempt()
+            except DAMAGE:
+                for index in indexes:
+                    index.afresh = index.path.exists()
+                self._refresh(indexes, time.monotonic() + _RECALL_SECONDS)
+                return attempt()
 
 
-class _Damaged(DshMemoryError):
-    """An index turned out to be corrupt while it was read."""
+def _model_of(settings: Settings) -> tuple[str, ...]:
+    """The settings that choose the embedding model; empty when there is none."""
+    if settings.auto_recall_mode == "keyword" or not settings.embedding_provider:
+        return ()
+    return settings.embedding_provider, settings.embedding_model, settings.model_base_url, settings.model_api_key_env
+
+
+def _warm_up() -> None:
+    """Pay for imports and patterns before the first message has to."""
+    from dsh_memory.search import answers, gate  # noqa: F401
+
+    gate.Gate(parse("昨天 yesterday", dt.date.today()))

@@ -21,6 +21,7 @@ from dsh_memory.search.words import EVERYDAY, SMALL_TALK, STOP_CHARACTERS, STOP_
 BAR = 0.85
 BAR_WHEN_PERSONAL = 0.3
 BAR_FOR_NOTES = 0.5
+BAR_BY_MEANING = 0.35
 EVERYDAY_WORTH = 0.2
 EVERYDAY_WORTH_WHEN_PERSONAL = 0.5
 UNMATCHED = 0.5
@@ -55,7 +56,9 @@ class Gate:
         self._query = query
         # "The export died again. Any idea why?" has its subject outside its question.
         sentences = list(dict.fromkeys([*query.focus, *[query.plain] * (len(query.plain) <= _WHOLE_CHARS)]))
+        self._own_subject: set[str] = set()  # "is it raining?" only looks like a follow-up
         if query.leans_on:
+            self._own_subject = {t for unit in _units(query.plain, set()) if not unit.everyday for t in unit.terms}
             sentences = [*sentences, *(f"{earlier} {query.focus[-1]}" for earlier in query.leans_on)]
         self._asks = [(units, _is_personal(s)) for s in sentences if (units := _units(s, query.date_terms))]
         self._asks_about_days = any(first < query.today for first, _ in query.spans) and is_question(query.focus[-1])
@@ -64,14 +67,15 @@ class Gate:
     def is_small_talk(self) -> bool:
         return not self._asks and not self._asks_about_days
 
-    def margin(self, scorer: Scorer, candidate: Candidate) -> float:
-        """1 or more if the candidate passes."""
-        margins = [0.0]
+    def passes(self, scorer: Scorer, candidate: Candidate) -> bool:
+        if self._own_subject and self._own_subject.isdisjoint(candidate.counts):
+            return candidate.closeness >= BAR_BY_MEANING
         for units, personal in self._asks or [([], True)]:
             personal = personal or bool(scorer.speakers) or self._asks_about_days
             bar = BAR_WHEN_PERSONAL if personal else BAR_FOR_NOTES if candidate.row.passage.source == "note" else BAR
-            margins.append(self._fit(scorer, candidate, units, personal) / bar)
-        return max(margins)
+            if self._fit(scorer, candidate, units, personal) >= bar:
+                return True
+        return candidate.closeness >= BAR_BY_MEANING
 
     def _fit(self, scorer: Scorer, candidate: Candidate, units: list[_Unit], personal: bool) -> float:
         held = missing = 0.0

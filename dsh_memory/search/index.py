@@ -27,13 +27,14 @@ _CLOSE_SECONDS = 5
 class Index:
     """Any thread may call it. Readers take turns on one connection, and never wait for a writer."""
 
-    def __init__(self, layer: Layer, make_way: Callable[[], object]) -> None:
+    def __init__(self, layer: Layer, make_way: Callable[[], object], then: Callable[[Index], object]) -> None:
+        """The thread calls `make_way` between files, and `then` when it has caught up."""
         self.layer = layer
         self.path = layer.cache / database.FILE
         self.afresh = False  # set it to have the next refresh start from nothing
         self.closed = False
         self.chore = Chore(self._refresh_quietly)
-        self._make_way = make_way
+        self._make_way, self._then = make_way, then
         self._watch = Watch()
         self._reading = threading.RLock()
         self._writing = threading.RLock()
@@ -41,6 +42,11 @@ class Index:
         self._inode = 0
         self._agreed: tuple[object, int] = (None, 0)  # the listing and the revision that last agreed
         self._outdated: Collection[int] = ()
+
+    @property
+    def revision(self) -> int:
+        """Changes with what the index holds, as of the last refresh."""
+        return self._agreed[1]
 
     def refresh(self, *, thorough: bool = False, progress: Progress | None = None) -> None:
         """Return once the index agrees with the files."""
@@ -61,7 +67,7 @@ class Index:
     def read(self) -> Iterator[Reader | None]:
         """None while there is no usable index."""
         with self._snapshot() as connection:
-            yield connection and Reader(connection, self.layer, self._outdated)
+            yield Reader(connection, self.layer, self._outdated) if connection else None
 
     @contextmanager
     def write(self) -> Iterator[apsw.Connection]:
@@ -126,6 +132,7 @@ class Index:
         try:
             with database.explained(self.path):
                 self._catch_up(None, self._make_way)
+            self._then(self)
         except DshMemoryError as error:
             self.layer.warn(self.path, error.notice)
 

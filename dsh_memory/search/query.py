@@ -41,6 +41,11 @@ class Query(Struct):
     is_prose: bool  # False for bare keywords, which find only passages that hold them
     unfinished: str
 
+    @property
+    def gist(self) -> str:
+        """The text to compare by meaning."""
+        return " ".join([*self.leans_on, *([self.text] if len(self.text) <= _SENTENCE_CHARS else self.focus)])
+
 
 def parse(text: str, today: dt.date, *, prefix: bool = False, previous: str = "") -> Query:
     text = _tidy(text)

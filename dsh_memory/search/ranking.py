@@ -15,11 +15,13 @@ from dsh_memory.search.reader import Keep, Reader
 from dsh_memory.search.scoring import Candidate, Scorer
 from dsh_memory.search.shortlist import Ids, Shortlist, postings
 
-_SPARE = 21  # candidates beyond three for each hit that is wanted
+_SPARE_EACH = 5  # further candidates for each hit that is wanted
+_MOST_SPARE = 60
 _LINK_TERMS = 6
 _LINK_SOURCE_TERMS = 80
 _LINK_FREQUENCY = 20
-_LINKED = 10
+_LINKED = 8
+_FAINTEST_MEANING = 0.15
 _WEAKEST_LINK = 0.25
 
 
@@ -33,11 +35,14 @@ class Ranking:
         self._taken: set[tuple[Reader, str]] = set()
         self._shortlists = {r: Shortlist(r, self.scorer.weights, self.scorer.frequencies_in[r]) for r in readers}
         days = sorted({label for span in query.spans for label in span_labels(span)})
-        found = []
+        found, count = [], limit + min(_SPARE_EACH * max(limit, 3), _MOST_SPARE)
         for reader, shortlist in self._shortlists.items():
-            notes, others = shortlist.ordered(days, self.scorer.day_worth, with_replies=query.is_prose)
-            found += self._take(reader, notes, limit + _SPARE // 2) + self._take(reader, others, 3 * limit + _SPARE)
-        self._add(found)
+            notes, others = shortlist.ordered(days, self.scorer.day_worth, with_context=query.is_prose)
+            found += self._take(reader, notes, count) + self._take(reader, others, count)
+            found += self._take(reader, list(reader.closeness), limit + _SPARE_EACH)
+            if not query.weights and not query.spans and query.text:  # as "the who", "的" or "✅"
+                found += self._take(reader, reader.containing(query.text), limit)
+        self._add(found, matching_only=bool(query.weights or query.spans))
         if query.is_prose and self.candidates and w.LINK:
             self._follow_links(self.candidates[0])
 
@@ -84,7 +89,7 @@ class Ranking:
         self.sort()
 
     def _matches(self, candidate: Candidate) -> bool:
-        if candidate.dated == 1:
+        if candidate.dated == 1 or candidate.closeness >= _FAINTEST_MEANING:
             return True
         return bool(
             candidate.counts if self.scorer.query.is_prose else self.scorer.own(candidate.reader, candidate.number)
@@ -100,7 +105,7 @@ class Ranking:
         answered = self.scorer.own(best.reader, best.number)
         rest = [self.worth(self.scorer.own(c.reader, c.number).keys() - answered.keys()) for c in linked]
         for candidate, worth in zip(linked, rest, strict=True):
-            adds = (worth / max(rest)) ** 1 if worth else 0
+            adds = worth / max(rest) if worth else 0
             candidate.link = links[candidate.number] * (w.LINK_ALONE + (1 - w.LINK_ALONE) * adds)
             candidate.score += w.LINK * candidate.link * max(best.score - candidate.score, 0)
         self.sort()

@@ -26,21 +26,23 @@ class Reader:
 
     def __init__(self, connection: apsw.Connection, layer: Layer, outdated: Collection[int]) -> None:
         self.connection, self.layer, self.outdated = connection, layer, outdated
-        self.passages, self.length, self.vector_revision = connection.execute(
-            "SELECT passages, length, vector_revision FROM state"
+        self.passages, self.length, counted, self.vector_revision = connection.execute(
+            "SELECT passages, length, counted, vector_revision FROM state"
         ).get
+        self._frequencies = "frequencies" if counted else "vocabulary"
         self.rows: dict[int, Row] = {}
+        self.closeness: dict[int, float] = {}  # by meaning, nearest first, where a model has been asked
         self._asked: set[int] = set()
 
     def frequencies(self, terms: Iterable[str]) -> dict[str, int]:
         """In how many passages each term occurs. Those in none are left out."""
-        query = "SELECT term, passages FROM json_each(?) CROSS JOIN frequencies ON term = value"
+        query = f"SELECT term, doc FROM json_each(?) CROSS JOIN {self._frequencies} ON term = value"
         return dict(self.connection.execute(query, (_json(terms),)))
 
     def completions(self, prefix: str, limit: int) -> list[str]:
         """The most frequent terms that begin with `prefix`."""
-        query = """SELECT term FROM (SELECT * FROM frequencies WHERE term >= ? AND term < ? LIMIT ?)
-                   ORDER BY passages DESC LIMIT ?"""
+        query = f"""SELECT term FROM (SELECT term, doc FROM {self._frequencies} WHERE term >= ? AND term < ? LIMIT ?)
+                   ORDER BY doc DESC LIMIT ?"""
         rows = self.connection.execute(query, (prefix, prefix + "\U0010ffff", _VOCABULARY_SCANNED, limit))
         return [term for (term,) in rows]
 

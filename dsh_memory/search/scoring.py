@@ -43,6 +43,10 @@ class Candidate(Struct, gc=False):
     link: float = 0.0
     dated: float = 0.0
 
+    @property
+    def closeness(self) -> float:
+        return self.reader.closeness.get(self.number, 0.0)
+
 
 class Scorer:
     """A query's terms, weighed by the statistics of all the layers together."""
@@ -65,6 +69,7 @@ class Scorer:
             if weight and term in self.frequencies
         }
         self.weights = {term: worth[term] for term in sorted(worth, key=lambda t: -worth[t])[:_MOST_TERMS]}
+        self._meaning_worth = w.MEANING * max(sum(query.weights.values()), 1) * self.rarity(1)
         self.day_worth = w.DAY_ALONE * self.rarity(1)
         # A lone character is part of two terms in the stored text, but never a term of its own.
         self._needles = [(term, term if characters(term) == {term} else f" {term} ") for term in self.weights]
@@ -104,7 +109,7 @@ class Scorer:
         for candidate, score in zip(candidates, self._bm25(candidates), strict=True):
             day = day_of(candidate.row.passage, zone)
             dated = candidate.dated = self.dated(day)
-            score += w.TOPIC * candidate.topic + self.day_worth * dated
+            score += w.TOPIC * candidate.topic + self.day_worth * dated + self._meaning_worth * candidate.closeness
             recency = 0.5 ** (abs(self.query.today - day) / _RECENT_DAYS)
             candidate.score = (
                 score * (1 + w.NAMED_DAY * dated) * (1 + w.RECENT * recency) * self._prior(candidate.row.passage)

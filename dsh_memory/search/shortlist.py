@@ -20,6 +20,8 @@ _PAIRED_TERMS = 2
 _PAIRS = 400
 _DATED = 1000
 _SPREAD = 200
+# Rough forms of what the second stage gives for neighbours.
+_BESIDE, _AFTER, _REPLY, _NEXT_TURN = 0.6, 0.7, 0.9, 0.6
 _TOPIC_REACH = 10
 _FIRST_OTHER = NOTE_SLOTS << PLACE_BITS
 
@@ -49,7 +51,7 @@ class Shortlist:
                 for member in {lead, term}.intersection(common):
                     self._lists[member] = _merged(self._lists[member], both)
 
-    def ordered(self, days: Sequence[str], day_worth: float, *, with_replies: bool) -> tuple[Ids, Ids]:
+    def ordered(self, days: Sequence[str], day_worth: float, *, with_context: bool) -> tuple[Ids, Ids]:
         """The notes and the other passages. `days` are the labels of the days that the query names."""
         lists, worths = list(self._lists.values()), [self._weights[term] for term in self._lists]
         if days:
@@ -58,10 +60,10 @@ class Shortlist:
             worths += [w.NAMED_DAY * sum(worths[:2]), day_worth]
         if not lists:
             return _NONE, _NONE
-        ids, scores = _summed(np.concatenate(lists), np.repeat(worths, [len(each) for each in lists]))
+        ids, scores = _reduced(np.add, np.concatenate(lists), np.repeat(worths, [len(each) for each in lists]))
         split = ids.searchsorted(_FIRST_OTHER)
-        notes = ids[:split][np.argsort(-scores[:split], kind="stable")]
-        return notes, _with_context(ids[split:], scores[split:], with_replies)
+        arrange = _with_context if with_context else _best_first
+        return _best_first(ids[:split], scores[:split]), arrange(ids[split:], scores[split:])
 
     def topic(self, ids: Ids) -> Scores:
         """How strongly the stretch of the log around each of `ids` is about the query."""
@@ -79,32 +81,36 @@ _NONE: Ids = np.empty(0, np.int64)
 
 def _merged(first: Ids, second: Ids) -> Ids:
     ids = np.concatenate([first, second])
-    return _summed(ids, np.zeros(len(ids)))[0]
+    return _reduced(np.add, ids, np.zeros(len(ids)))[0]
 
 
-def _summed(ids: Ids, scores: Scores) -> tuple[Ids, Scores]:
-    """Each id once, in order, with the sum of its scores. A stable sort is quick on runs that are sorted already."""
+def _reduced(combine: np.ufunc, ids: Ids, scores: Scores) -> tuple[Ids, Scores]:
+    """Each id once, in order, with its scores combined. A stable sort is quick on runs that are sorted already."""
     if not len(ids):
         return ids, scores
     order = ids.argsort(kind="stable")
     ids = ids[order]
     starts = np.flatnonzero(np.concatenate([[True], ids[1:] != ids[:-1]]))
-    return ids[starts], np.add.reduceat(scores[order], starts)
+    return ids[starts], combine.reduceat(scores[order], starts)
 
 
-def _with_context(ids: Ids, scores: Scores, with_replies: bool) -> Ids:
-    """Best first, counting a share of the neighbours' scores, as the second stage will."""
-    total = scores.copy()
+def _best_first(ids: Ids, scores: Scores) -> Ids:
+    return ids[np.argsort(-scores, kind="stable")]
+
+
+def _with_context(ids: Ids, scores: Scores) -> Ids:
+    """Best first, counting a share of the best neighbour's score, and with the replies to the best among them."""
+    beside = np.zeros(len(ids))
     for step in (1, 2):
         near = np.flatnonzero(ids[step:] - ids[:-step] <= 2)
-        total[near + step] += 0.3 * scores[near]
-        total[near] += 0.2 * scores[near + step]
+        beside[near + step] = np.maximum(beside[near + step], scores[near])
+        beside[near] = np.maximum(beside[near], _AFTER * scores[near + step])
+    total = scores + _BESIDE * beside
     order = np.argsort(-total, kind="stable")
-    if not with_replies:
-        return ids[order]
     head = order[:_SPREAD]
-    best, summed = _summed(
+    best, highest = _reduced(
+        np.maximum,
         np.concatenate([ids[head], ids[head] + 1, ids[head] + 2]),
-        np.concatenate([total[head], 0.5 * scores[head], 0.3 * scores[head]]),
+        np.concatenate([total[head], _REPLY * scores[head], _NEXT_TURN * scores[head]]),
     )
-    return np.concatenate([best[np.argsort(-summed, kind="stable")], ids[order[_SPREAD:]]])
+    return np.concatenate([_best_first(best, highest), ids[order[_SPREAD:]]])

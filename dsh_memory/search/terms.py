@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 from functools import cache, lru_cache
-from itertools import chain
+from itertools import chain, filterfalse
 from operator import add
 
 from dsh_memory.search.words import IRREGULAR, STOP_CHARACTERS, STOP_PAIRS, STOP_WORDS
@@ -24,14 +24,20 @@ _CLITIC = re.compile(r"(?:^(?:won|can)['’]t|['’](?:s|t|d|m|re|ve|ll))$", re.
 _JOINT = re.compile(r"[-_.'’]+|(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _WORD_CHARACTER = re.compile(f"[{HAN}\uac00-\ud7a3]")
 _ACCENT = re.compile("[\u0300-\u036f]")
-_SURROGATE = re.compile("[\ud800-\udfff]")
+_UNFIT = re.compile("[\0\ud800-\udfff]")
+_STOP_PAIRS = STOP_PAIRS | {first + second for first in STOP_CHARACTERS for second in STOP_CHARACTERS}
 
 
 def terms(text: str) -> list[str]:
     """The content terms of `text`, in order: stems, the parts of identifiers, and 2-character windows."""
+    if text.isascii():
+        return spaced_terms(text)
     found: list[str] = []
-    for place, piece in enumerate(RUN.split(normalise(text))):
-        found += windows(simplified(piece)) if place % 2 else spaced_terms(piece)
+    for place, piece in enumerate(RUN.split(simplified(normalise(text)))):
+        if place % 2:
+            found += windows(piece)
+        elif len(piece) > 1 or piece.isalnum():
+            found += spaced_terms(piece)
     return found
 
 
@@ -41,8 +47,8 @@ def characters(text: str) -> set[str]:
 
 
 def normalise(text: str) -> str:
-    """Full-width forms made plain, and nothing left that UTF-8 cannot hold."""
-    return text if text.isascii() else unicodedata.normalize("NFKC", _SURROGATE.sub(" ", text))
+    """Full-width forms made plain, and nothing left that UTF-8 or a C string cannot hold."""
+    return text if text.isascii() else unicodedata.normalize("NFKC", _UNFIT.sub(" ", text))
 
 
 def simplified(text: str) -> str:
@@ -52,7 +58,7 @@ def simplified(text: str) -> str:
 def windows(run: str) -> list[str]:
     if len(run) == 1:
         return [] if run in STOP_CHARACTERS else [run]
-    return [pair for pair in map(add, run, run[1:]) if pair not in STOP_PAIRS and not STOP_CHARACTERS.issuperset(pair)]
+    return list(filterfalse(_STOP_PAIRS.__contains__, map(add, run, run[1:])))
 
 
 def spaced_terms(text: str) -> list[str]:

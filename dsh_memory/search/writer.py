@@ -45,6 +45,7 @@ class Backlog:
         rows = connection.execute("SELECT name, record FROM files")
         self.indexed = {os.fsdecode(name): _decode_indexed(record) for name, record in rows}
         self.files = files
+        self.counted = bool(connection.execute("SELECT counted FROM state").get)
         self.gone = self.indexed.keys() - files.keys()
         self.changed: dict[str, int] = {}  # with the number of bytes to read
         self.outdated = {self.indexed[name].slot for name in self.gone}  # slots whose text may no longer exist
@@ -61,12 +62,13 @@ class Backlog:
         self.size = sum(self.changed.values())
 
     def __bool__(self) -> bool:
-        return bool(self.gone or self.changed)
+        return bool(self.gone or self.changed or not self.counted)
 
 
 def write_batch(connection: apsw.Connection, layer: Layer, backlog: Backlog, go_on: Callable[[], bool]) -> bool:
     """Work off the most urgent part of `backlog`, inside the caller's transaction. True if that was all of it."""
-    batch, left = _Batch(connection, layer), len(backlog.changed)
+    is_build = backlog.size > max(_BATCH_BYTES, sum(stamp[1] for stamp in backlog.files.values()) / 4)
+    batch, left = _Batch(connection, layer, counting=backlog.counted and not is_build), len(backlog.changed)
     for name in backlog.gone:
         batch.remove(batch.rows(backlog.indexed[name].slot))
         connection.execute("DELETE FROM files WHERE name = ?", (os.fsencode(name),))
@@ -76,7 +78,7 @@ def write_batch(connection: apsw.Connection, layer: Layer, backlog: Backlog, go_
         batch.update(name, slot, backlog.files[name], backlog.indexed.get(name))
         left -= 1
     if backlog:
-        batch.finish()
+        batch.finish(is_last=left == 0)
     return left == 0
 
 
@@ -114,7 +116,8 @@ def _wished_slot(layer: Layer, name: str, stamp: Stamp) -> int:
 
 
 class _Batch:
-    def __init__(self, connection: apsw.Connection, layer: Layer) -> None:
+    def __init__(self, connection: apsw.Connection, layer: Layer, *, counting: bool) -> None:
+        self._counting = counting
         self._connection, self._layer, self._zone = connection, layer, layer.settings.zone
         self._added: Counter[str] = Counter()
         self._removed: Counter[str] = Counter()
@@ -147,7 +150,8 @@ class _Batch:
                 found = terms(passage.text)
                 joined = " ".join(found)
                 tokens = self._tokens(found, joined, passage)
-                self._added.update(tokens)
+                if self._counting:
+                    self._added.update(tokens)
                 self._length += len(found)
                 rows.append((number, joined, _encode(passage)))
                 postings.append((number, " ".join(tokens)))
@@ -172,17 +176,21 @@ class _Batch:
     def _tokens(self, found: list[str], joined: str, passage: Passage) -> set[str]:
         return {*found, *characters(joined), *labels(passage, self._zone)}
 
-    def finish(self) -> None:
-        self._added.subtract(self._removed)
+    def finish(self, *, is_last: bool) -> None:
         execute, executemany = self._connection.execute, self._connection.executemany
-        executemany(
-            "INSERT INTO frequencies VALUES(?, ?) ON CONFLICT DO UPDATE SET passages = passages + excluded.passages",
-            ((term, self._added[term]) for term in sorted(self._added)),
-        )
-        executemany("DELETE FROM frequencies WHERE term = ? AND passages <= 0", zip(self._removed))
+        if self._counting:
+            self._added.subtract(self._removed)
+            upsert = "INSERT INTO frequencies VALUES(?, ?) ON CONFLICT DO UPDATE SET doc = doc + excluded.doc"
+            executemany(upsert, sorted(self._added.items()))
+            executemany("DELETE FROM frequencies WHERE term = ? AND doc <= 0", zip(self._removed))
+        elif is_last:
+            execute(
+                "INSERT INTO postings(postings) VALUES('optimize');"
+                "DELETE FROM frequencies; INSERT INTO frequencies SELECT term, doc FROM vocabulary"
+            )
         execute(
-            "UPDATE state SET revision = random(), passages = passages + ?, length = length + ?",
-            (self._passages, self._length),
+            "UPDATE state SET revision = random(), passages = passages + ?, length = length + ?, counted = ?",
+            (self._passages, self._length, self._counting or is_last),
         )
 
 
