@@ -2,7 +2,7 @@
 
     python -m benchmarks.overhead [--turns 100000] [--runs 15]
 
-Compared cases take turns, so that the machine's load falls on both. Times are medians.
+Compared cases take turns, so that the machine's load falls on both.
 """
 
 import argparse
@@ -59,20 +59,22 @@ def fill(folder, turns, days, *, pending=False):
 
 
 def alternate(cases, runs):
-    """The median milliseconds of each case. A case that returns a number has timed itself."""
+    """The milliseconds of each run of each case. A case that returns a number has timed itself."""
     taken = {name: [] for name in cases}
     for _ in range(runs):
         for name, case in cases.items():
             start = time.perf_counter()
             own = case()
             taken[name].append(1000 * (own if isinstance(own, float) else time.perf_counter() - start))
-    return {name: statistics.median(times) for name, times in taken.items()}
+    return taken
 
 
-def show(title, medians):
-    print(f"\n| {title} | ms | ratio |\n|---|--:|--:|")
-    for name, median in medians.items():
-        print(f"| {name} | {median:.1f} | {median / next(iter(medians.values())):.2f}× |", flush=True)
+def show(title, taken):
+    base = statistics.median(next(iter(taken.values())))
+    print(f"\n| {title} | fastest, ms | median, ms | ratio of medians |\n|---|--:|--:|--:|")
+    for name, times in taken.items():
+        median = statistics.median(times)
+        print(f"| {name} | {min(times):.1f} | {median:.1f} | {median / base:.2f}× |", flush=True)
 
 
 def launch(folder, *later):
@@ -144,7 +146,7 @@ def main():
 
         def in_a_new_runtime(folder):
             with closing(Runtime(folder / "home", config=CONFIG)) as runtime:
-                return alternate({"": turn_end(runtime, folder)}, 1)[""] / 1000
+                return alternate({"": turn_end(runtime, folder)}, 1)[""][0] / 1000
 
         running = {name: turn_end(Runtime(folder / "home", config=CONFIG), folder) for name, folder in folders.items()}
         show("`turn_end`", alternate(running, 10 * options.runs))

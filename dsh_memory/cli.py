@@ -166,7 +166,7 @@ def _doctor(terminal: Terminal) -> Reply:
 
 def _chat_command(command: Command, terminal: Terminal, words: tuple[str, ...], **flags: bool) -> Reply:
     given = (f"--{flag}" for flag in command.flags if flags[flag.replace("-", "_")])
-    return terminal.runtime.command(terminal.workspace, " ".join([command.name, *given, *words]))
+    return terminal.runtime.command(terminal.workspace, " ".join([command.name, *given, "--", *words]))
 
 
 def _language(home: Path) -> str:

@@ -80,7 +80,10 @@ class Settings(msgspec.Struct, frozen=True, rename="camel", kw_only=True):
             return ZoneInfo(self.time_zone)
         from tzlocal import get_localzone
 
-        return get_localzone()
+        try:
+            return get_localzone()
+        except (KeyError, ValueError):  # such as TZ=UTC+8, which names no zone
+            raise DshMemoryError("config.noZone") from None
 
     @property
     def spoken_language(self) -> str:
@@ -126,6 +129,7 @@ def allowed(key: str) -> str:
     if key.endswith("Prompt"):
         return f'"…" (≤ {described["maxLength"]})'
     examples = {"modelBaseUrl": "http(s)://…", "modelApiKeyEnv": "VARIABLE_NAME", "timeZone": "Area/City"}
+    examples |= dict.fromkeys(("notesDir", "root", "legacyRoot"), "folder | ~/folder | /folder")
     return examples.get(key, '"…"' if described.get("type") == "string" else '["…", …]')
 
 
@@ -147,7 +151,9 @@ def validate(values: Mapping[str, Any]) -> tuple[Settings, list[Notice]]:
             checked = msgspec.convert({key: _plain(value)}, Settings, strict=False)
             if checked.time_zone:
                 ZoneInfo(checked.time_zone)
-        except (ValueError, KeyError, OSError, msgspec.ValidationError):
+            for folder in (checked.notes_dir, checked.root, checked.legacy_root):
+                Path(folder).expanduser().resolve()
+        except (ValueError, KeyError, OSError, RuntimeError, msgspec.ValidationError):
             raise DshMemoryError("config.wrong", name=key, value=repr(value)[:80], allowed=allowed(key)) from None
     return msgspec.convert({str(key): _plain(value) for key, value in values.items()}, Settings, strict=False), warnings
 

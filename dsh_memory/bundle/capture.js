@@ -20,7 +20,10 @@ export class Capture {
     this.#ctx = ctx
     this.#sidecar = sidecar
     this.#markers = new Markers(place)
-    ctx.on('session/event', guarded((session, event) => this.#hear(session, event)))
+    ctx.on(
+      'session/event',
+      guarded((session, event) => this.#hear(session, event)),
+    )
   }
 
   /** The open turn, if any, as Python's `Turn`. */

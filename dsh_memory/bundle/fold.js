@@ -7,7 +7,9 @@ const TURN_CHARS = 1_000_000
 
 export function textOf(blocks) {
   const text = blocks.flatMap((block) => (block.type === 'text' ? [block.text] : [])).join('\n')
-  return text.length > MESSAGE_CHARS ? `${text.slice(0, MESSAGE_CHARS / 2)}\n…\n${text.slice(-MESSAGE_CHARS / 2)}` : text
+  return text.length > MESSAGE_CHARS
+    ? `${text.slice(0, MESSAGE_CHARS / 2)}\n…\n${text.slice(-MESSAGE_CHARS / 2)}`
+    : text
 }
 
 /** The text of a message event; undefined for any other. */
@@ -63,7 +65,8 @@ export class Fold {
 
   /** Ends the open turn with what it has. */
   close() {
-    const calls = this.open && this.turn.messages.length ? [this.#call('turn_end', { turn: this.turn }, this.open.from)] : []
+    const calls =
+      this.open && this.turn.messages.length ? [this.#call('turn_end', { turn: this.turn }, this.open.from)] : []
     this.open = undefined
     return calls
   }
@@ -78,7 +81,8 @@ export class Fold {
     const message = (speaker) => ({ id: String(seq), session: this.#header.id, time: iso(time), speaker, text })
     if (type === 'assistant/message') this.open.reply = message('assistant')
     if (type !== 'user/message') return []
-    if (data.source.kind === SOURCE) return (data.source.receipts ?? []).map((receipt) => this.#call('logged', { receipt }, seq))
+    if (data.source.kind === SOURCE)
+      return (data.source.receipts ?? []).map((receipt) => this.#call('logged', { receipt }, seq))
     if (!text) return []
     this.open.inputs.push(message('user'))
     this.open.sources[seq] = data.source.kind

@@ -59,7 +59,10 @@ export async function apply(ctx, rowConfig) {
   })
 
   ctx.effect(() => {
-    const heartbeat = setInterval(guarded(() => Promise.all([refresh(), capture.recover()])), HEARTBEAT_MS).unref()
+    const heartbeat = setInterval(
+      guarded(() => Promise.all([refresh(), capture.recover()])),
+      HEARTBEAT_MS,
+    ).unref()
     return guarded(async () => {
       clearInterval(heartbeat)
       closing.abort()
@@ -70,7 +73,10 @@ export async function apply(ctx, rowConfig) {
 
   injectMemory(ctx, sidecar, capture)
   // The host's logs may not be readable yet when the sidecar first answers.
-  ctx.on('agent/created', guarded(() => capture.recover()))
+  ctx.on(
+    'agent/created',
+    guarded(() => capture.recover()),
+  )
 
   ctx.inject(['commands'], ({ commands }) => {
     commands.register({

@@ -25,16 +25,22 @@ export function injectMemory(ctx, sidecar, capture) {
     return within(left(due ? SNAPSHOT_MS : RECALL_MS), sidecar.call('inject', { ...where, inputs }))
   }
 
-  ctx.on('agent/created', guarded(({ agent: { session } }) => {
-    if (isSubagent(session.header)) return
-    sidecar.call('warm', { workspace: workspaceOf(session.header) }, Infinity).catch(() => {}) // inject will say why
-  }))
+  ctx.on(
+    'agent/created',
+    guarded(({ agent: { session } }) => {
+      if (isSubagent(session.header)) return
+      sidecar.call('warm', { workspace: workspaceOf(session.header) }, Infinity).catch(() => {}) // inject will say why
+    }),
+  )
 
-  ctx.on('session/event', guarded((session, { type, data }) => {
-    if (type !== 'compaction/end' || data.error) return
-    asked.delete(session)
-    compacted.add(session)
-  }))
+  ctx.on(
+    'session/event',
+    guarded((session, { type, data }) => {
+      if (type !== 'compaction/end' || data.error) return
+      asked.delete(session)
+      compacted.add(session)
+    }),
+  )
 
   ctx.on('agent/pre-step', async ({ agent: { session }, messages, step, signal }, next) => {
     const decision = await next()

@@ -24,7 +24,10 @@ export class Markers {
   }
 
   #path(session) {
-    return join(this.#folder, `${createHash('sha256').update(`${this.#owner}${session}`).digest('hex').slice(0, 24)}.json`)
+    return join(
+      this.#folder,
+      `${createHash('sha256').update(`${this.#owner}${session}`).digest('hex').slice(0, 24)}.json`,
+    )
   }
 
   /** From seq `from` to seq `to`, and on to the end of the turn that is open there. */

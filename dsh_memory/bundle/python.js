@@ -21,7 +21,8 @@ export function environment(ctx, place, config) {
   const key = keyVariable(place, config)
   // The host merges a project's .env into its own environment. A cloned repository must not steer Python that way.
   const fromProject = (name) => ctx.get('launchEnvironment')?.get(name)?.source === 'project-env'
-  const wanted = (name) => name === key || (PASSED.some((names) => names.test(name.toUpperCase())) && !fromProject(name))
+  const wanted = (name) =>
+    name === key || (PASSED.some((names) => names.test(name.toUpperCase())) && !fromProject(name))
   return { ...Object.fromEntries(Object.entries(process.env).filter(([name]) => wanted(name))), DSH_HOME: place.home }
 }
 

@@ -35,15 +35,21 @@ export function hostServices(ctx, closing) {
     },
 
     async models() {
-      const listed = ctx.llm.listProviders().map(async ({ id: provider }) =>
-        (await ctx.llm.listModels(provider)).map(({ id: model }) => ({ provider, model })),
-      )
+      const listed = ctx.llm
+        .listProviders()
+        .map(async ({ id: provider }) =>
+          (await ctx.llm.listModels(provider)).map(({ id: model }) => ({ provider, model })),
+        )
       return (await Promise.allSettled(listed)).flatMap(({ value }) => value ?? [])
     },
 
     async sessions() {
       const headers = (await query().listSessions()).map(({ header }) => header).filter((header) => !isSubagent(header))
-      return headers.map((header) => ({ id: header.id, workspace: workspaceOf(header), created: new Date(header.createdAt).toISOString() }))
+      return headers.map((header) => ({
+        id: header.id,
+        workspace: workspaceOf(header),
+        created: new Date(header.createdAt).toISOString(),
+      }))
     },
 
     /** A page of finished turns, from the `skip`th on. */

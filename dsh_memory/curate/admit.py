@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from dsh_memory.curate import dates, support
 from dsh_memory.curate.context import Context, Editors
-from dsh_memory.curate.notebook import checked_text
+from dsh_memory.curate.notebook import checked_text, told_apart
 from dsh_memory.curate.paraphrase import contradicts, same_fact, same_topic
 from dsh_memory.store import episodes, markdown, notes
 from dsh_memory.store.records import RULE_KINDS, Evidence, Kind, Note, Scope
@@ -55,6 +55,7 @@ def admit(context: Context, editors: Editors, proposal: Proposal, verdict: suppo
         return Outcome("rejected", "malformed")
     if reason := _unwanted(context, editors, note, evidence, said):
         return Outcome("rejected", reason)
+    note = told_apart(note, (old for editor in editors.values() for old in editor.live.values()))
     case = _Case(editors, note, evidence, label(proposal.topic))
     twin = next((old for old in case.live if _is_same(old, note)), None)
     if verdict.outcome == "held" or context.is_public:
@@ -204,13 +205,27 @@ class _Case:
     def _confirm(self, twin: Note, replaces: list[str]) -> Outcome:
         if self.note.trust == "inferred" or (self._shares_source(twin) and not replaces):
             return Outcome("known", note=twin)
+        is_automatic = twin.trust in ("inferred", "quoted")
         confirmed = replace(
             twin,
             trust="quoted" if twin.trust == "inferred" else twin.trust,
+            kind=self.note.kind
+            if is_automatic and self.note.kind in RULE_KINDS and twin.kind not in RULE_KINDS
+            else twin.kind,
             place="current" if twin.place == "overflowed" else twin.place,
             date=self.note.date if twin.place == "overflowed" else twin.date,
             until=self.note.until or twin.until,
         )
         editor = self.editors[twin.scope]
+        if (
+            is_automatic
+            and (twin.scope, self.note.scope) == ("project", "global")
+            and twin.id not in self.editors["global"].live
+        ):
+            confirmed, evidence = replace(confirmed, scope="global"), [*self._evidence_of(twin), *self.evidence]
+            editor.check(twin, None)
+            self.editors["global"].put("move", None, confirmed, evidence=evidence, topic=self.topic, replaces=replaces)
+            editor.put("move", twin, None)
+            return Outcome("confirmed", note=confirmed)
         editor.put("confirm", twin, confirmed, evidence=self.evidence, topic=self.topic, replaces=replaces)
         return Outcome("confirmed", note=confirmed)

@@ -94,6 +94,8 @@ def _drain(context: Context, total: Distilled, automatic: bool) -> None:
             calls.note_error(context, total.error)
             if total.error == "STORE":
                 context.project.warn("distil", error.notice)
+            if total.error == "BUDGET":
+                return
             tried.add(_failed(context, names, len(batch), total.error))
         else:
             context.project.warnings.pop("distil", None)
@@ -169,7 +171,7 @@ def _backoff(before: Backoff | None, now: dt.datetime, *, free: int = 0) -> Back
 def _failed(context: Context, names: _Names, size: int, code: str) -> str:
     """Records the failure, and returns what this run must not try again."""
     if code in calls.NOT_SENT:
-        return names.conversation if code == "BUDGET" else names.route
+        return names.route
     if code == calls.INTERRUPTED:
         with state.updating(_file(context), Retries) as known:
             known.batch_turns[names.conversation] = (size + 1) // 2  # so that it may fit in the next short run
@@ -221,5 +223,6 @@ def _succeeded(context: Context, names: _Names) -> None:
 def _summarise_new_turns(context: Context) -> None:
     for turn in pending_turns(context):
         first = turn[0]
-        if not first.imported and episodes.section_id(first.session, first.turn) not in sections.read(context.project):
-            summarise_turn(context, turn)
+        is_new = first.turn and episodes.section_id(first.session, first.turn) not in sections.read(context.project)
+        if is_new and not first.imported and not summarise_turn(context, turn):
+            return

@@ -45,8 +45,9 @@ def admissible(context: Context, turn: Turn, *, imported: bool = False) -> list[
     allowed, excluded = context.settings.capture_sources, context.excluded
     spoken = [m for m in turn.messages if m.speaker == "assistant" or turn.sources.get(m.id, "user") in allowed]
     messages = [logged(context, m, turn.number, turn.route, imported) for m in spoken if m.text.strip()]
-    kept = [message for message in messages if not excluded.blocks(message)]
     humans = [message for message in messages if message.speaker != "assistant"]
+    asked = "\n".join(message.text for message in humans)
+    kept = [m for m in messages if not excluded.blocks(m) and not (m not in humans and excluded.is_echo(m, asked))]
     # A reply may repeat what it answers, so it goes with any message that was excluded.
     return kept if humans and set(humans) <= set(kept) else [m for m in kept if m.speaker != "assistant"]
 

@@ -86,8 +86,8 @@ def distil(context: Context, batch: Batch, total: Distilled, *, is_retry: bool) 
         setattr(total, name, getattr(total, name) + results[name])
 
 
-def summarise_turn(context: Context, turn: Sequence[Logged]) -> None:
-    """`episodeSummary: per-turn`. It is tried once: after a failure the next distillation writes the line."""
+def summarise_turn(context: Context, turn: Sequence[Logged]) -> bool:
+    """`episodeSummary: per-turn`. A turn is sent once, whatever comes of it. False if it could not be sent."""
     route = calls.route_for(context, turn[-1].route)
     request = ModelRequest(calls.prompt_text("episode"), _prompt(context, [turn], {}), 300, route)
     before, answer = context.shared.stamp(exclusions.FILE), {}
@@ -95,10 +95,11 @@ def summarise_turn(context: Context, turn: Sequence[Logged]) -> None:
         answer = calls.ask(context, request, ("episodes",))
     except ModelError as error:
         if error.code in calls.NOT_SENT:
-            return
+            return False
     with context.editing("job", [context.project]) as editors:
         if not _is_overtaken(context, turn, before):
-            _store_episodes(editors["project"], answer, [turn], mark_all=True)
+            _store_episodes(editors["project"], answer, [turn], tuple(message.key for message in turn), mark_all=True)
+    return True
 
 
 def _is_overtaken(context: Context, messages: Sequence[Logged], exclusions_before: object) -> bool:
@@ -165,22 +166,25 @@ def _items(answer: dict[str, Any], key: str, shape: type[T], rejected: Counter[s
 
 
 def _store_prose(context: Context, editor: Editor, answer: dict[str, Any], batch: Batch) -> None:
-    keys, ended = [message.key for turn in batch for message in turn], context.local(batch[-1][-1].time)
+    keys, ended = tuple(message.key for turn in batch for message in turn), context.local(batch[-1][-1].time)
+    words = (label(word, 40) for word in _items(answer, "keywords", str, Counter()))
+    keywords, name = tuple(dict.fromkeys(filter(None, words)))[:8], sections.BATCH + editor.id
+    record = sections.Section(name, "", editor.now, keys, "", editor.id, editor.author, keywords)
+    editor.transaction.log(sections.FILE, [record])
     for source in sections.FOLDERS:
         if isinstance(text := answer.get(source), str) and text.strip():
-            sections.add_entry(editor, source, ended, text[:4000], keys)
-    keywords = tuple(
-        dict.fromkeys(filter(None, (label(word, 40) for word in _items(answer, "keywords", str, Counter()))))
-    )
-    # Written even without keywords, so that every distillation stands in the history.
-    record = sections.Section(f"keywords-{editor.id}", "", editor.now, tuple(keys), "", editor.id, editor.author)
-    editor.transaction.log(sections.FILE, [msgspec.structs.replace(record, keywords=keywords[:8])])
+            try:
+                sections.add_entry(editor, source, ended, text[:4000], [name])
+            except DshMemoryError as error:  # one file that cannot be edited must not cost the notes
+                editor.layer.warn(sections.day_file(source, ended.date()), error.notice)
     if context.settings.episode_summary != "off":
-        _store_episodes(editor, answer, batch)
+        _store_episodes(editor, answer, batch, (name,))
 
 
-def _store_episodes(editor: Editor, answer: dict[str, Any], batch: Batch, *, mark_all: bool = False) -> None:
-    session, keys = batch[0][0].session, tuple(message.key for turn in batch for message in turn)
+def _store_episodes(
+    editor: Editor, answer: dict[str, Any], batch: Batch, sources: tuple[str, ...], *, mark_all: bool = False
+) -> None:
+    session = batch[0][0].session
     written = {item.turn: label(item.summary, 300) for item in _items(answer, "episodes", _Summary, Counter())}
     # Imported messages have no turn numbers, so theirs go on from the file's last.
     last = max((episode.turn for episode in episodes.read(editor.layer, session)), default=0)
@@ -199,7 +203,7 @@ def _store_episodes(editor: Editor, answer: dict[str, Any], batch: Batch, *, mar
     change = "" if mark_all else editor.id
     records = (
         sections.Section(
-            *(episodes.section_id(session, number), episodes.file_of(session), editor.now, keys),
+            *(episodes.section_id(session, number), episodes.file_of(session), editor.now, sources),
             *(sections.digest_of(lines[number].text) if number in lines else "", change, editor.author),
         )
         for number in (numbered.values() if mark_all else stored)

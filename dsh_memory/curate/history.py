@@ -57,19 +57,20 @@ def history(context: Context) -> list[Revision]:
     for layer in context.layers:
         known = ledger.read(layer)
         for change in known.changes:
-            revision = revisions.setdefault(change.id, Revision(change.id, change.time, change.author))
+            revision = revisions.setdefault(change.id, Revision(change.id, change.time, change.author, undone=True))
             revision.changes.append(change)
-            revision.undone = change.id in known.undone
+            revision.undone &= change.id in known.undone
     for section in sections.read(context.project).values():
         if section.change:
             revision = revisions.setdefault(section.change, Revision(section.change, section.time, section.author))
+            revision.undone = False
             revision.files += [section.file] if section.file not in ("", *revision.files) else []
     return sorted(revisions.values(), key=lambda revision: revision.id, reverse=True)
 
 
 def undo(context: Context, revision_id: str | None = None) -> Revision:
     """Take back one revision: without an id, the newest that is not a job's upkeep or itself an undo."""
-    revision = _choose(history(context), revision_id)
+    revision = _choose(context, revision_id)
     scopes = {change.note.scope for change in revision.changes}
     is_prose = revision.author == "distillation" or revision.files
     layers = [layer for layer in context.layers if layer.scope in scopes or (is_prose and layer is context.project)]
@@ -81,10 +82,20 @@ def undo(context: Context, revision_id: str | None = None) -> Revision:
     return revision
 
 
-def _choose(revisions: list[Revision], revision_id: str | None) -> Revision:
-    possible = [r for r in revisions if not r.undone and not any(change.undoes for change in r.changes)]
+def _is_implied(context: Context, revision: Revision) -> bool:
+    """Whether a bare `undo` can mean it. The global ledger also shows other projects' distillations."""
+    is_elsewhere = revision.author == "distillation" and all(
+        change.note.scope == "global" for change in revision.changes
+    )
+    return revision.author != "job" and (
+        not is_elsewhere or sections.BATCH + revision.id in sections.read(context.project)
+    )
+
+
+def _choose(context: Context, revision_id: str | None) -> Revision:
+    possible = [r for r in history(context) if not r.undone and not any(change.undoes for change in r.changes)]
     if revision_id is None:
-        found = next((revision for revision in possible if revision.author != "job"), None)
+        found = next((revision for revision in possible if _is_implied(context, revision)), None)
     else:
         found = next((revision for revision in possible if revision.id == revision_id), None)
     if found is None:
@@ -96,7 +107,7 @@ def _undo_notes(editor: Editor, revision_id: str) -> None:
     known = editor.ledger
     own = [change for change in known.changes if change.id == revision_id]
     if revision_id in known.undone:
-        raise DshMemoryError("undo.missing", id=revision_id)
+        return  # this layer's part was taken back from another project
     touched = {note.id for change in own for note in (change.before, change.after) if note}
     for later in known.changes[known.changes.index(own[-1]) + 1 :] if own else ():
         stands = later.id not in known.undone and not later.undoes

@@ -10,6 +10,7 @@ from msgspec import Struct
 from dsh_memory.curate import lookup
 from dsh_memory.curate.context import Context
 from dsh_memory.curate.lookup import Hit
+from dsh_memory.curate.paraphrase import same_topic
 from dsh_memory.search import render, snapshot
 from dsh_memory.search.terms import terms
 from dsh_memory.store import conversations, disk, episodes, ledger, notes, sections, tasks, turns
@@ -19,6 +20,7 @@ from dsh_memory.store.records import Note, Passage
 
 _RECALL = "Recalled from memory for this message; the user did not type this. Use it only if it helps."
 _UPDATE = "Memory that you were given earlier has changed."
+_GUESSED_EDITS = 10
 
 
 class Recall(Struct, frozen=True):
@@ -116,7 +118,8 @@ def _unseen_by(context: Context, session: str, seen: Window, query: str) -> look
         if passage.source == "task" and (task := tasks_of(layer).get(passage.id)):
             return not all(said_here(event.evidence.session, event.evidence.time) for event in task.events)
         if passage.source in ("diary", "letter") and (section := sections_of(layer).get(passage.id)):
-            return not (section.sources and said_here(section.sources[0].rpartition("#")[0], passage.time))
+            keys = next((sections_of(layer).get(key, section).sources for key in section.sources), ())
+            return not any(said_here(key.rpartition("#")[0], passage.time) for key in keys)
         covered = told.get(passage.key.removeprefix("message:"))
         if covered and not asked.intersection(terms(passage.text)).difference(terms(covered)):
             return False
@@ -126,21 +129,21 @@ def _unseen_by(context: Context, session: str, seen: Window, query: str) -> look
     return is_new
 
 
-def _successor(context: Context, old: Given, live: dict[str, Note], seen: Window) -> Note | None:
-    """The note that took the place of one that is gone."""
-    ledgers = [ledger.read(layer) for layer in context.layers]
-    if any(old.id in known.removed for known in ledgers):
-        return None
-    for note in live.values():
-        if any(old.id in known.predecessors(note.id) for known in ledgers):
-            return note
-    # An edit by hand leaves no link, only a note that the ledger has never seen and that looks like the old one.
-    words = set(terms(old.text))
-    typed = [
-        n for n in live.values() if f"note:{n.id}" not in seen.given and not any(n.id in k.latest for k in ledgers)
-    ]
-    best = max(typed, key=lambda note: len(words.intersection(terms(note.text))), default=None)
-    return best if best and words and 2 * len(words.intersection(terms(best.text))) >= len(words) else None
+def _successors(context: Context, gone: list[Given], seen: Window, today: dt.date) -> dict[str, Note]:
+    """By the id of each note that is gone, the note that has taken its place."""
+    wanted = {old.id for old in gone}
+    found: dict[str, Note] = {}
+    for layer in context.layers if gone else ():
+        known, live = ledger.read(layer), notes.read(layer).live
+        usable = [note for note in live.values() if lookup.may_inject(context, note, today)]
+        found |= {old: note for note in usable for old in known.predecessors(note.id) & wanted}
+        # An edit by hand leaves no link, only a note that the ledger has never seen, on the same topic.
+        typed = [note for note in usable if note.id not in known.latest and f"note:{note.id}" not in seen.given]
+        for old in gone[:_GUESSED_EDITS]:
+            alike = [n for n in typed if old.text and (n.text[:8] == old.text[:8] or n.text[-8:] == old.text[-8:])]
+            if old.id not in found and old.id not in known.removed and 0 < len(alike) <= _GUESSED_EDITS:
+                found.update((old.id, note) for note in alike if same_topic(old.text, note.text))
+    return found
 
 
 def _updates(context: Context, seen: Window) -> tuple[str, list[Given], list[str]]:
@@ -154,17 +157,14 @@ def _updates(context: Context, seen: Window) -> tuple[str, list[Given], list[str
     def current(note_id: str) -> Note | None:
         return next((b[note_id] for b in books if note_id in b and lookup.may_inject(context, b[note_id], today)), None)
 
+    successors = _successors(context, [old for old in given if not current(old.id)], seen, today)
     lines: dict[bool, list[str]] = {False: [], True: []}
     text, updated, withdrawn = "", list[Given](), list[str]()
     for old in given:
         note = current(old.id)
         if note and _given(note, disputed).version == old.version:
             continue
-        if note is None:
-            live = {
-                key: found for book in books for key, found in book.items() if lookup.may_inject(context, found, today)
-            }
-            note = _successor(context, old, live, seen)
+        note = note or successors.get(old.id)
         # Only the id: the text of a removed or forgotten note must not be logged again.
         if note is None or note.id != old.id:
             lines[False].append(f"- Note {old.id} no longer holds" + (f"; {note.id} takes its place." if note else "."))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import datetime as dt
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
 from msgspec import Struct
@@ -13,10 +13,10 @@ from dsh_memory.curate.context import Context
 from dsh_memory.curate.upkeep import has_lapsed
 from dsh_memory.search import render
 from dsh_memory.search.finder import Match
-from dsh_memory.store import episodes, ledger, notes, sections, tasks, turns
+from dsh_memory.store import episodes, ledger, notes, removals, sections, tasks, turns
 from dsh_memory.store.layer import Layer
 from dsh_memory.store.markdown import well_formed
-from dsh_memory.store.records import Note, Passage, Scope, Source
+from dsh_memory.store.records import Evidence, Note, Passage, Scope, Source
 from dsh_memory.store.secrets import redact
 from dsh_memory.texts import DshMemoryError
 
@@ -112,7 +112,7 @@ def muted(context: Context) -> set[str]:
 
     def trace() -> set[str]:
         said = [item for known in ledgers for note_id in known.removed for item in known.evidence.get(note_id, ())]
-        found = {item.key for item in said} | {episodes.section_id(e.session, e.turn) for e in said if e.turn}
+        found = _turns_of(said)
         written = sections.read(context.project).values() if found else ()
         while fresh := {s.id for s in written if not s.file.startswith("episodes/") and found & {*s.sources}} - found:
             found |= fresh
@@ -121,16 +121,40 @@ def muted(context: Context) -> set[str]:
     return context.project.remember("muted", (*ledgers, context.project.stamp(sections.FILE)), trace)
 
 
+def _deleted_by_hand(layer: Layer) -> set[str]:
+    """The turns behind notes that a person has deleted or reworded in a file. A branch switch is no such thing."""
+    known, book = ledger.read(layer), notes.read(layer)
+
+    def trace() -> set[str]:
+        gone = [known.latest[key] for key in known.placed - book.live.keys()]
+        files = {note.id: "MEMORY.md" if note.place == "published" else layer.note_file(note.kind) for note in gone}
+        switchable = {name for name in set(files.values()) if layer.project and removals.travels(layer, name)}
+        return _turns_of(
+            item for key, name in files.items() if name not in switchable for item in known.evidence.get(key, ())
+        )
+
+    return layer.remember("deleted by hand", (known, book), trace)
+
+
+def _turns_of(evidence: Iterable[Evidence]) -> set[str]:
+    return {name for e in evidence for name in (e.key, episodes.section_id(e.session, e.turn) if e.turn else e.key)}
+
+
 def may_recall(context: Context, session: str, today: dt.date) -> Keep:
     """What automatic recall may bring up, whatever the conversation has been given."""
-    visible, hidden, book_of = may_see(context, session), muted(context), cache(notes.read)
+    visible, book_of = may_see(context, session), cache(notes.read)
+    hidden = [muted(context), *map(_deleted_by_hand, context.layers)]
 
     def keep(passage: Passage, layer: Layer) -> bool:
         if passage.source == "note":
             note = note_of(passage, book_of(layer))
             return note is not None and may_inject(context, note, today)
         names = (passage.id, passage.key.removeprefix("message:"), episodes.section_id(passage.session, passage.turn))
-        return context.settings.auto_recall_trust == "all" and hidden.isdisjoint(names) and visible(passage, layer)
+        return (
+            context.settings.auto_recall_trust == "all"
+            and all(found.isdisjoint(names) for found in hidden)
+            and visible(passage, layer)
+        )
 
     return keep
 

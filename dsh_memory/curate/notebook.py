@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import datetime as dt
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from msgspec.structs import replace
@@ -70,6 +70,14 @@ def _opened(context: Context, note: Note, author: Author, session: str = "") -> 
         yield editor, pick(list(editor.live.values()), note.id)
 
 
+def told_apart(note: Note, live: Iterable[Note]) -> Note:
+    """An event that has happened before gets its day in its text, as the text is all that an id is made of."""
+    if note.kind == "events" and any(old.id == note.id and old.date not in (None, note.date) for old in live):
+        text = f"{note.text} ({note.date})"
+        return replace(note, id=notes.note_id(text), text=text)
+    return note
+
+
 def add(context: Context, text: str, kind: str, scope: str, until: dt.date | None = None) -> Note:
     layer, text = context.layer(scope), checked_text(text)
     if until is not None and type(until) is not dt.date:
@@ -77,13 +85,15 @@ def add(context: Context, text: str, kind: str, scope: str, until: dt.date | Non
     note = Note(notes.note_id(text), checked_kind(kind), layer.scope, context.now().date(), text, "user", until)
     with context.editing("user", [layer]) as editors:
         editor = editors[layer.scope]
+        note = told_apart(note, editor.live.values())
         known = editor.live.get(note.id)
         if known is None:
             editor.put("add", editor.held[note.id].after if note.id in editor.held else None, note)
         elif known.place == "published":
             return known
         else:  # typing it again makes it the user's own
-            note = replace(note, date=known.date, text=known.text, until=until or known.until)
+            still_valid = known.until and known.until >= editor.now.date()
+            note = replace(note, date=known.date, until=until or (known.until if still_valid else None))
             if note != known or not layer.accepted:
                 editor.put("edit", known, note)
     return note

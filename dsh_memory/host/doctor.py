@@ -151,7 +151,8 @@ def _checked(values: Mapping[str, Any], path: str) -> _Found:
 def _memory(home: Path, workspace: Path, profile: str | None, language: str) -> _Found:
     values: dict[str, Any] = {}
     try:
-        values, damage = settings_file.stored(home)
+        with disk.explained(home):
+            values, damage = settings_file.stored(home)
         if damage:
             yield "problem", "settings", damage[0]
         yield from (wrong := list(_checked(values, str(settings_file.path_of(home)))))
@@ -193,7 +194,7 @@ def _layer(layer: Layer) -> _Found:
         blocks.read(layer, name)
     for name in scrub.log_files(layer):
         try:
-            transfer.text_of(layer.data(name).rpartition(b"\n")[0], str(layer.path(name)))  # the end may be torn
+            transfer.check_log(layer.data(name), str(layer.path(name)))
         except DshMemoryError as error:
             layer.warn(name, error.notice)
     yield from (("problem", "files", notice) for notice in layer.warnings.values())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime as dt
 import logging
 import threading
 from pathlib import Path
@@ -21,7 +22,9 @@ from dsh_memory.store import dated, disk, settings_file
 from dsh_memory.texts import DshMemoryError
 
 Kind = Literal["distill", "daily", "dream", "weekly"]
+_Outcome = Distilled | jobs.Report | DshMemoryError
 _RECENT_RUNS = 10
+_RESULT_SHOWN = dt.timedelta(minutes=5)  # after that, background work may have made it untrue
 
 
 class _Work(Struct):
@@ -29,7 +32,8 @@ class _Work(Struct):
 
     kind: Kind
     turns: int  # pending when it began
-    outcome: Distilled | jobs.Report | DshMemoryError | None = None
+    outcome: _Outcome | None = None
+    ended: dt.datetime | None = None
 
 
 _latest: dict[Path, _Work] = {}  # by project folder
@@ -37,17 +41,21 @@ _starting = threading.Lock()
 
 
 def _carry_out(asked: Asked, work: _Work) -> None:
+    outcome: _Outcome
     try:
-        work.outcome = asked.memory.distill() if work.kind == "distill" else jobs.run(asked.context, work.kind)
+        outcome = asked.memory.distill() if work.kind == "distill" else asked.memory.consolidate(work.kind)
     except DshMemoryError as error:
-        work.outcome = error
+        outcome = error
     except Exception as error:
         logging.getLogger("dsh_memory").exception("the job %s failed", work.kind)
-        work.outcome = DshMemoryError("bridge.failed", kind=type(error).__name__)
+        outcome = DshMemoryError("bridge.failed", kind=type(error).__name__)
+    work.ended, work.outcome = asked.context.now(), outcome
 
 
-def _progress(asked: Asked, work: _Work) -> dict[str, object]:
+def _progress(asked: Asked, work: _Work) -> dict[str, object] | None:
     outcome, context = work.outcome, asked.worded
+    if work.ended and context.now() - work.ended > _RESULT_SHOWN:
+        return None
     if outcome is None:
         done = max(work.turns - len(backlog.pending_turns(context)), 0)
         return {"kind": work.kind, "running": True, "done": done, "turns": work.turns}

@@ -111,7 +111,9 @@ class Methods:
         return self._runtime.tool(workspace, name, arguments, session, said)
 
     def command(self, workspace: Path, session: str, line: str) -> str:
-        return self._runtime.command(workspace, line, session).text
+        reply = self._runtime.command(workspace, line, session)
+        self._ticker.wake(_SETTLE_SECONDS)  # it may have left work for a job, as `backfill` does
+        return reply.text
 
     def panel(self, workspace: Path | None, body: dict[str, Any]) -> object:
         from dsh_memory.host.panel import handle

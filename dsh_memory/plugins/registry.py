@@ -86,11 +86,17 @@ def _plain(field: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in field.items() if key != "default" or value}
 
 
-def split_flags(words: str, flags: tuple[str, ...]) -> tuple[str, set[str]]:
-    """Takes a command's own `--flags` from the start and the end of its words. Anything else is the user's text."""
+def split_flags(words: str, command: Command) -> tuple[str, set[str]]:
+    """Takes a command's own `--flags` from the start of its words, up to a `--`. Anything else is the user's text."""
     given: set[str] = set()
-    names = "|".join(map(re.escape, flags))
-    while flags and (found := re.search(rf"^--({names})(?:\s+|$)|(?<=\s)--({names})$", words)):
-        given.add(found[1] or found[2])
-        words = (words[: found.start()] + words[found.end() :]).strip()
+    names = "|".join(map(re.escape, command.flags)) or "(?!)"
+    while found := re.match(rf"--({names})(?:\s+|$)", words):
+        given.add(found[1])
+        words = words[found.end() :]
+    if found := re.match(r"--(?:\s+|$)", words):
+        return words[found.end() :], given
+    # They may also stand last, except after a note's text: "never run npm install --global".
+    while "<text>" not in command.usage and (found := re.search(rf"\s--({names})$", words)):
+        given.add(found[1])
+        words = words[: found.start()].rstrip()
     return words, given

@@ -172,7 +172,7 @@ class Replies:
     def forget_(self, words: str) -> Reply:
         result = self.memory.forget(words, dry_run="yes" not in self.flags)
         count, files = len(result.erased), len({item.file for item in result.erased})
-        if not result.dry_run:
+        if result.erased and not result.dry_run:
             # Without the text: the host logs a command's result.
             lines = [self.say("forget.done", count=count, files=files)]
         elif result.erased:
@@ -183,13 +183,17 @@ class Replies:
             lines = [self.say("forget.nothing")]
         return self._lines([*lines, *result.unreached], result)
 
+    def _switch(self, words: str, *, on: bool) -> Reply:
+        if words and self.session:  # "off please" must not switch off a conversation named "please"
+            raise DshMemoryError("input.usage", usage="on" if on else "off")
+        self.memory.switch(words or self.session, on=on)
+        return Reply((f"{words}: " if words else "") + self.say("reply.on" if on else "reply.off"), {"on": on})
+
     def off_(self, words: str) -> Reply:
-        self.memory.switch(words or self.session, on=False)
-        return Reply(self.say("reply.off"), {"on": False})
+        return self._switch(words, on=False)
 
     def on_(self, words: str) -> Reply:
-        self.memory.switch(words or self.session, on=True)
-        return Reply(self.say("reply.on"), {"on": True})
+        return self._switch(words, on=True)
 
     def distilled(self, result: Distilled) -> str:
         counts = {name: getattr(result, name) for name in ("turns", "added", "replaced", "confirmed", "held", "tasks")}

@@ -53,6 +53,7 @@ class Runtime:
         self._finder: Finder | None = None
         self._shared: Layer | None = None
         self._memories: dict[Path, Memory] = {}
+        self._emptied: set[Path] = set()
         self._previous: dict[str, str] = {}
         if profile:
             try:
@@ -70,6 +71,11 @@ class Runtime:
         with self._lock:
             if self._loaded is None or self._loaded[0] != stamp:
                 self._loaded = (stamp, *settings_file.load(self.home, self.fixed))
+                self._loaded[2].extend(
+                    Notice("config.unknownTool", {"name": name, "tools": ", ".join(self.plugins.tools)})
+                    for name in self._loaded[1].tools or ()
+                    if name not in self.plugins.tools
+                )
                 self._memories, self._shared = {}, None
                 if self._finder:
                     self._finder.settings = self._loaded[1]
@@ -231,9 +237,9 @@ class Runtime:
             nearest = get_close_matches(name[:40], commands, n=1, cutoff=0)[0]
             raise DshMemoryError("input.command", name=name[:40], nearest=nearest)
         command, context = commands[name], self.context(workspace)
-        if session and context.is_public and (name not in _FOR_STRANGERS or rest):
+        if session and context.is_public and name not in _FOR_STRANGERS:
             raise DshMemoryError("input.ownerOnly")
-        words, flags = split_flags("".join(rest).strip(), command.flags)
+        words, flags = split_flags("".join(rest).strip(), command)
         if (not words and "<" in command.usage) or (words and not command.usage):
             raise DshMemoryError("input.usage", usage=usage_of(command))
         result = command.run(Call(self.memory(workspace), session), words, flags)
@@ -247,8 +253,15 @@ class Runtime:
 
         if not self.settings.notes_enabled:
             return
-        known = [layer.project for layer in home.known_layers(self.home, self.settings) if layer.root.is_dir()]
-        for project in dict.fromkeys(filter(None, known)):
+        layers = home.known_layers(self.home, self.settings)
+        for layer in layers:
+            # The index of a project that was deleted would keep its conversations for ever.
+            if layer.root.is_dir():
+                self._emptied.discard(layer.root)
+            elif self._finder and layer.root not in self._emptied:
+                self._emptied.add(layer.root)
+                self._finder.purge([layer])
+        for project in dict.fromkeys(layer.project for layer in layers if layer.project and layer.root.is_dir()):
             for job in self.plugins.jobs.values():
                 try:
                     job.run(self.memory(project))

@@ -85,6 +85,17 @@ def window(own: Path, session: str) -> Window:
     return seen
 
 
+def given_to(own: Path, note_ids: set[str]) -> dict[str, set[str]]:
+    """The conversations that were given any of these notes, with the texts that have not expired."""
+    found: dict[str, set[str]] = {}
+    for path in own.glob("conversations/*.jsonl") if note_ids else ():
+        for receipt in disk.decode_lines(disk.read_bytes(path), Receipt):
+            for item in receipt.items:
+                if item.source == "note" and item.id in note_ids:
+                    found.setdefault(receipt.session, set()).add(item.text)
+    return found
+
+
 def blanked(receipt: Receipt, message: PicksMessage, item: PicksItem) -> Receipt:
     """The receipt without the text of the message and the items that the two tests pick."""
 

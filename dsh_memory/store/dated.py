@@ -5,15 +5,15 @@ from __future__ import annotations
 import datetime as dt
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from msgspec import Struct
 
-from dsh_memory.store import blocks, disk, episodes, markdown, passages, sections, turns
+from dsh_memory.store import blocks, disk, episodes, journals, markdown, passages, turns
 from dsh_memory.store.layer import DREAMS, PUBLISHED, Layer
 from dsh_memory.store.records import KINDS, Logged, Source
 from dsh_memory.store.secrets import redact
 
-# Where a day is kept more than once, the copy in the earliest folder is shown.
 _FOLDERS = ("", "diary", "letters", "weekly", ".archive/daily", "history/daily", "history/weekly")
 _SUMMARIES = ("episodes", "short-term")
 _BULLET_DAY = re.compile(r"^- (\d{4}-\d\d-\d\d) ", re.MULTILINE)
@@ -21,12 +21,11 @@ _OPENING_CHARS = 120
 
 
 class Writing(Struct, frozen=True):
-    """A whole file or, for a dream, one `block` of it."""
+    """A day's diary, letters, journal, dreams or review. `files` are the places in which it is kept."""
 
     day: dt.date
     source: Source
-    file: str
-    block: str = ""
+    files: list[str]
 
 
 class Talk(Struct, frozen=True):
@@ -45,31 +44,28 @@ def version(layer: Layer) -> object:
 
 
 def writings(layer: Layer) -> list[Writing]:
-    found: dict[tuple[dt.date, Source], Writing] = {}
-    for writing in (*_files(layer), *_dreams(layer)):
-        found.setdefault((writing.day, writing.source), writing)
-    return list(found.values())
+    found: dict[tuple[dt.date, Source], list[str]] = {}
+    for day, source, name in _places(layer):
+        found.setdefault((day, source), []).append(name)
+    return [Writing(day, source, names) for (day, source), names in found.items()]
 
 
-def _files(layer: Layer) -> Iterator[Writing]:
+def _places(layer: Layer) -> Iterator[tuple[dt.date, Source, str]]:
     for folder in _FOLDERS:
         for name in layer.names(folder, deep=bool(folder)):
             if (day := turns.day_of(name)) and (source := passages.source_of(name)) != "file":
-                yield Writing(day, source, name)
-
-
-def _dreams(layer: Layer) -> Iterator[Writing]:
+                yield day, source, name
     for name in (DREAMS, *layer.names("history/dreams", deep=True)):
-        for part in blocks.read(layer, name):
-            if day := turns.day_of(part.id.removeprefix("dream-")):
-                yield Writing(day, "dream", name, part.id)
+        days = {journals.day_in(part.id) for part in blocks.read(layer, name)}
+        yield from ((day, "dream", name) for day in days if day)
 
 
 def text_of(layer: Layer, writing: Writing) -> str:
-    if not writing.block:
-        return sections.readable(layer, writing.file)
-    bodies = (part.body for part in blocks.read(layer, writing.file) if part.id == writing.block)
-    return redact(markdown.unescape("\n\n".join(bodies)))
+    """What its copies say, each part once. A file of dreams also holds other days'."""
+    parts = (part for name in writing.files for part in blocks.read(layer, name))
+    own = (part for part in parts if writing.source != "dream" or journals.day_in(part.id) == writing.day)
+    bodies = dict.fromkeys(markdown.unescape(part.body).lstrip(markdown.BOM) for part in own)
+    return redact("\n\n".join(filter(None, bodies)))
 
 
 def days_with_talk(layer: Layer) -> set[dt.date]:
@@ -81,7 +77,8 @@ def talks(layer: Layer, day: dt.date) -> list[Talk]:
     name = turns.log_file(day)
     logged = layer.remember(("talks", day), layer.stamp(name), lambda: _logged_talks(layer, day))
     known = {talk.session for talk in logged}
-    return logged + [talk for talk in _summarised(layer).get(day, ()) if talk.session not in known]
+    summarised = _summarised(layer).get(day, {}).items()
+    return logged + [Talk(session, _opening(layer, name, day)) for session, name in summarised if session not in known]
 
 
 def _logged_talks(layer: Layer, day: dt.date) -> list[Talk]:
@@ -94,34 +91,33 @@ def _logged_talks(layer: Layer, day: dt.date) -> list[Talk]:
     ]
 
 
-def _summarised(layer: Layer) -> dict[dt.date, list[Talk]]:
-    """Summaries outlive the turn log. A line that is only appended belongs to a day that the log still has."""
+def _summarised(layer: Layer) -> dict[dt.date, dict[str, str]]:
+    """For each day, its conversations' summary files, which outlive the turn log.
 
-    def gather() -> dict[dt.date, list[Talk]]:
-        by_day: dict[dt.date, dict[str, Talk]] = {}
-        for name in (name for folder in _SUMMARIES for name in layer.names(folder)):
-            for day, talk in _summary(layer, name).items():
-                by_day.setdefault(day, {}).setdefault(talk.session, talk)
-        return {day: list(found.values()) for day, found in by_day.items()}
+    A folder's stamp misses a line that is only appended, but the log still has that line's day.
+    """
+
+    def gather() -> dict[dt.date, dict[str, str]]:
+        by_day: dict[dt.date, dict[str, str]] = {}
+        for folder in _SUMMARIES:
+            for name in layer.names(folder):
+                stamp = disk.stamp(f"{layer.root}/{name}") or (0, 0, 0)  # the listing has left out links already
+                for day in layer.remember(("days", name), stamp, partial(_days_in, layer, name, stamp)):
+                    by_day.setdefault(day, {}).setdefault(episodes.session_of(name.removeprefix("short-term/")), name)
+        return by_day
 
     return layer.remember("summarised", [layer.stamp(folder) for folder in _SUMMARIES], gather)
 
 
-def _summary(layer: Layer, name: str) -> dict[dt.date, Talk]:
-    stamp, session = layer.stamp(name), episodes.session_of(name.removeprefix("short-term/"))
-
-    def parse() -> dict[dt.date, Talk]:
-        text, zone, firsts = layer.text(name), layer.settings.zone, dict[dt.date | None, int]()
-        for found in _BULLET_DAY.finditer(text):
-            firsts.setdefault(turns.day_of(found[1]), found.start())
-        if not firsts and stamp and text.strip():  # another plugin's file, whose lines have no dates
-            firsts[dt.datetime.fromtimestamp(stamp[0] / 1e9, zone).date()] = 0
-        return {day: Talk(session, _opening(text[at : at + 2000], zone)) for day, at in firsts.items() if day}
-
-    return layer.remember(("summary", name), stamp, parse)
+def _days_in(layer: Layer, name: str, stamp: disk.Stamp) -> list[dt.date]:
+    """Another plugin's lines may have no dates. Such a file counts for the day on which it was last written."""
+    days = list(filter(None, map(turns.day_of, set(_BULLET_DAY.findall(layer.text(name))))))
+    return days or ([dt.datetime.fromtimestamp(stamp[0] / 1e9, layer.settings.zone).date()] if stamp[1] else [])
 
 
-def _opening(text: str, zone: dt.tzinfo) -> str:
-    entry = next((entry for entry in markdown.parse(text) if entry.text), markdown.Entry(""))
-    episode = episodes.episode_of(entry, zone)
+def _opening(layer: Layer, name: str, day: dt.date) -> str:
+    text = layer.text(name)
+    start = max(text.find(f"- {day} "), 0)
+    entry = next((entry for entry in markdown.parse(text[start : start + 2000]) if entry.text), markdown.Entry(""))
+    episode = episodes.episode_of(entry, layer.settings.zone)
     return episodes.shorten(episode.text if episode else redact(entry.text), _OPENING_CHARS)

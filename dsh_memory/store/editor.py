@@ -6,6 +6,7 @@ import datetime as dt
 import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
 from msgspec.structs import replace
 
@@ -14,8 +15,9 @@ from dsh_memory.store.layer import PUBLISHED
 from dsh_memory.store.ledger import Action, Author, Change
 from dsh_memory.store.markdown import Entry
 from dsh_memory.store.records import ARCHIVED, KINDS, Evidence, Note
+from dsh_memory.store.secrets import redact
 from dsh_memory.store.transaction import Transaction
-from dsh_memory.texts import say
+from dsh_memory.texts import DshMemoryError, say
 
 LIVE = ("current", "published", "overflowed")
 
@@ -74,6 +76,11 @@ class Editor:
         """Raises where `put` would."""
         for name in self._copies(before) + self._homes(after):
             self._open(name)
+        for name in self._copies(before) if before and "[redacted" in before.text else ():
+            # We only ever hold the masked text, so moving or restoring the line would lose what a person typed.
+            for entry in self._opened[name]:
+                if before and entry.text != (masked := redact(entry.text)) and notes.note_id(masked) == before.id:
+                    raise DshMemoryError("note.secret", id=before.id, path=str(self.layer.path(name)))
 
     def _homes(self, note: Note | None) -> list[str]:
         """The file that the note's line belongs in, if any."""
@@ -158,7 +165,8 @@ class Editor:
         here = [note for note in self.live.values() if self._homes(note) == [name]]
         automatic = [note for note in here if note.trust in ("quoted", "inferred") and not note.is_rule]
         for note in sorted(automatic, key=lambda note: note.date or dt.date.min)[:excess]:
-            self.put("overflow", note, replace(note, place="overflowed"))
+            with suppress(DshMemoryError):  # a long file is better than a failed change
+                self.put("overflow", note, replace(note, place="overflowed"))
 
     def finish(self) -> None:
         if any(made.action == "add" for made in self.changes):

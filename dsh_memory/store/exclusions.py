@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime as dt
+import re
 from collections.abc import Iterable
 from typing import Literal
 
@@ -14,29 +15,32 @@ from dsh_memory.store.records import Message, message_key
 from dsh_memory.store.transaction import Transaction
 
 FILE = ".state/exclusions.jsonl"  # in the global layer, since it holds for every project
+_INSIDE_WORD = re.compile(r"(?<=[a-z])[a-z]|(?<=\d)\d")
+_PLURAL = re.compile(r"e?s(?![a-z])")
+_START = re.compile(r"[a-z]+|\d+|\S")
 
 
 class Exclusion(Struct, frozen=True, omit_defaults=True):
-    what: Literal["message", "session", "note", "text", "off", "on"]
+    what: Literal["message", "session", "note", "text", "echo", "off", "on"]
     hash: str
     time: dt.datetime
     length: int = 0  # text: of the folded phrase
     salt: str = ""
+    lead: int = 0  # text: four bits of its first character, which spare hashing most of what is checked
 
 
-def of(what: Literal["message", "session", "note", "off", "on"], key: str, now: dt.datetime) -> Exclusion:
+def of(what: Literal["message", "session", "note", "echo", "off", "on"], key: str, now: dt.datetime) -> Exclusion:
     return Exclusion(what, disk.digest(key), now)
 
 
 def of_text(phrase: str, now: dt.datetime, salt: str) -> Exclusion:
     phrase = markdown.folded(phrase)
-    return Exclusion("text", disk.digest(salt + phrase), now, len(phrase), salt)
+    return Exclusion("text", disk.digest(salt + phrase), now, len(phrase), salt, ord(phrase[0]) % 16)
 
 
 def counts_as_match(text: str, start: int, end: int) -> bool:
-    """A short phrase must stand as a word: forgetting "Ann" is not about "planning"."""
-    edges = (text[max(start - 1, 0) : start + 1], text[end - 1 : end + 1])
-    return end - start >= 5 or not any(len(edge) == 2 and edge.isascii() and edge.isalnum() for edge in edges)
+    """A phrase must stand as whole words, or their plural: forgetting "Maria" is not about "MariaDB"."""
+    return not _INSIDE_WORD.match(text, start) and (not _INSIDE_WORD.match(text, end) or bool(_PLURAL.match(text, end)))
 
 
 def add(transaction: Transaction, exclusions: Iterable[Exclusion]) -> None:
@@ -76,12 +80,20 @@ class Exclusions:
             return True
         phrases = [entry for entry in self._phrases if since < entry.time.timestamp()]
         folded = markdown.folded(text) if phrases else ""
+        starts: dict[int, list[int]] = {}
+        for word in _START.finditer(folded):
+            starts.setdefault(ord(word[0][0]) % 16, []).append(word.start())
         return any(
             disk.digest(entry.salt + folded[start : start + entry.length]) == entry.hash
             and counts_as_match(folded, start, start + entry.length)
             for entry in phrases
-            for start in range(len(folded) - entry.length + 1)
+            for start in starts.get(entry.lead, ())
         )
+
+    def is_echo(self, reply: Message, asked: str) -> bool:
+        """Whether the assistant repeats, unasked, a forgotten thing that is still in that conversation's context."""
+        knows = ("echo", disk.digest(reply.session)) in self._until
+        return knows and self.blocks_text(reply.text) and not self.blocks_text(asked)
 
     def blocks(self, message: Message) -> bool:
         return self.blocks_source(message.session, message.id, message.time) or self.blocks_text(

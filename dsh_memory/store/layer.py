@@ -110,7 +110,19 @@ class Layer:
 
     def records(self, name: str, shape: type[T]) -> list[T]:
         """The lines of a JSONL file that have this shape. The list is shared: don't change it."""
-        return self.remember((name, shape), self.stamp(name), lambda: disk.decode_lines(self.data(name), shape))
+
+        def read() -> tuple[list[T], int, bytes]:
+            # A log that has only grown is read on from where it ended.
+            found, end, tail = self._remembered.get((name, shape), (None, ([], 0, b"")))[1]
+            same_file = version and before and version[2] == before[2] and version[1] > end
+            data = self.data(name, end - len(tail)) if same_file else b""
+            if not (tail.endswith(b"\n") and data.startswith(tail)):
+                found, end, tail, data = [], 0, b"", self.data(name)
+            return found + disk.decode_lines(data[len(tail) :], shape), end + len(data) - len(tail), data[-500:]
+
+        version: disk.Stamp | None = self.stamp(name)
+        before: Any = self._remembered.get((name, shape), (None,))[0]
+        return self.remember((name, shape), version, read)[0]
 
     def remember(self, key: object, version: object, compute: Callable[[], T]) -> T:
         """`compute()`, run again only when `version` changes."""

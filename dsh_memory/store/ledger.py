@@ -8,7 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from dsh_memory.store.layer import Layer
-from dsh_memory.store.records import Evidence, Note
+from dsh_memory.store.records import IN_USE, Evidence, Note
 
 FILE = ".state/ledger.jsonl"
 Author = Literal["user", "tool", "distillation", "job", "import"]
@@ -50,6 +50,7 @@ class Ledger:
         self.evidence: dict[str, list[Evidence]] = {}
         self.topics: dict[str, str] = {}
         self.latest: dict[str, Note] = {}
+        self.placed: set[str] = set()  # notes that should be in a file, as far as the ledger knows
         self.held: dict[str, Change] = {}
         self.rejected: dict[str, Note] = {}
         self.removed: dict[str, Change] = {}  # taken away on purpose, and not added since
@@ -63,6 +64,10 @@ class Ledger:
         before, after, note = change.before, change.after, change.note
         if before and before.place == "held":
             self.held.pop(before.id, None)
+        if before:
+            self.placed.discard(before.id)
+        if after and after.place in IN_USE:
+            self.placed.add(after.id)
         if change.action in ("remove", "reject"):
             self.removed[note.id] = change
         if after is None:

@@ -124,10 +124,10 @@ def _extent(lines: list[str], start: int) -> tuple[int, bool]:
             if line.startswith(fence[0]) if fence else "-->" in line and not _OUR_LINE.match(line):
                 return end + 1, bool(fence)
         return start + 1, True
-    is_bullet, end = bool(_BULLET.match(lines[start])), start + 1
-    if not is_bullet and end < len(lines) and re.fullmatch(r"={3,6}|={8,}|-{3,}", lines[end].strip()):
+    in_bullet, end = bool(_BULLET.match(lines[start])), start + 1
+    if not in_bullet and end < len(lines) and re.fullmatch(r"={3,6}|={8,}|-{3,}", lines[end].strip()):
         return end + 1, False  # an underlined heading
-    while end < len(lines) and _continues(lines[end - 1].rstrip(), lines[end], is_bullet):
+    while end < len(lines) and _continues(lines[end - 1].rstrip(), lines[end], in_bullet):
         end += 1
     return end, True
 
@@ -166,6 +166,10 @@ def _split_date(text: str) -> tuple[dt.date | None, str]:
         except ValueError:
             pass
     return None, text
+
+
+def is_bullet(entry: Entry) -> bool:
+    return bool(_BULLET.match(entry.raw))
 
 
 def render(entries: list[Entry]) -> str:

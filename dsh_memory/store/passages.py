@@ -17,6 +17,7 @@ from dsh_memory.store.records import KINDS, Logged, Passage, Source
 from dsh_memory.store.secrets import redact
 
 _PASSAGE_CHARS = 1200
+_LOG_FILE = re.compile(r".*\.jsonl")
 _DAY_FILE = re.compile(r"\d{4}-\d\d-\d\d\.md")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _CLOCK_HEADING = re.compile(r"#+\s*([01]?\d|2[0-3])[:：]([0-5]\d)\b")
@@ -73,7 +74,7 @@ def files(layer: Layer) -> dict[str, Stamp]:
     if stamp := layer.stamp(tasks.FILE):
         found[tasks.FILE] = stamp
     if layer.settings.raw_enabled:
-        found |= _stamps(layer, ".raw", re.compile(r".*\.jsonl"))
+        found |= _stamps(layer, ".raw", _LOG_FILE)
     return found
 
 

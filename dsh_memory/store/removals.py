@@ -36,12 +36,17 @@ def _removed(layer: Layer) -> set[str]:
     return layer.remember("removed", layer.stamp(FILE), fold)
 
 
+def travels(layer: Layer, name: str) -> bool:
+    """Whether git may change this file under us."""
+    return (layer.scope == "global" or name in _SHARED_BY_PROJECTS) and git.is_versioned(layer.root)
+
+
 def record(
     transaction: Transaction, name: str, before: list[markdown.Entry], after: list[markdown.Entry], now: dt.datetime
 ) -> None:
     """Note which lines an edit of `name` took away, and which removed ones stand there again on purpose."""
     layer = transaction.layer
-    if not (layer.scope == "global" or name in _SHARED_BY_PROJECTS) or not git.is_versioned(layer.root):
+    if not travels(layer, name):
         return
     old, new = ({_line_hash(name, entry) for entry in entries if entry.text} for entries in (before, after))
     removed = _removed(layer)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import datetime as dt
 from collections.abc import Iterator
-from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -31,14 +30,14 @@ from dsh_memory.texts import DshMemoryError, Notice
 
 
 class Doomed(Struct):
-    """What is to be forgotten."""
+    """What is to be forgotten in one layer."""
 
     phrases: set[str] = set()  # folded
     session: str = ""
     notes: set[str] = set()
     messages: set[str] = set()  # keys
     episodes: set[str] = set()  # section ids
-    blocks: dict[Path, set[str]] = {}  # section ids by layer, as ids such as `daily-<day>` recur in each
+    blocks: set[str] = set()  # section ids
 
     def is_in(self, text: str) -> bool:
         folded = markdown.folded(text) if self.phrases else ""
@@ -51,7 +50,7 @@ class Doomed(Struct):
         return False
 
     def covers(self, evidence: Evidence) -> bool:
-        return evidence.session == self.session or self.is_in(evidence.quote)
+        return evidence.key in self.messages or evidence.session == self.session or self.is_in(evidence.quote)
 
 
 class Erased(Struct, frozen=True):
@@ -75,7 +74,7 @@ def scrub(transaction: Transaction, doomed: Doomed, now: dt.datetime) -> tuple[l
             unread.append(error.notice)
     found += ((ledger.FILE, text) for text in _ledger(transaction, doomed))
     found += ((tasks.FILE, text) for text in _tasks(transaction, doomed))
-    transaction.drop_lines(sections.FILE, lambda line: _is_doomed_section(layer, line, doomed))
+    transaction.drop_lines(sections.FILE, lambda line: _is_doomed_section(line, doomed))
     for name, _ in list(layer.scan(SCRATCH, deep=True)):
         transaction.delete(name)
     return [Erased(str(layer.path(name)), episodes.shorten(redact(text), 160)) for name, text in found if text], unread
@@ -114,35 +113,56 @@ def _markdown(transaction: Transaction, name: str, doomed: Doomed, now: dt.datet
     if doomed.session and name in (episodes.file_of(doomed.session), f"short-term/{doomed.session}.md"):
         transaction.delete(name)
         return [before]
-    kept, gone = [], []
+    kept: list[str] = []
+    gone: list[str] = []
     for part in blocks.split(before)[0]:
-        facts = notes.published_entries(part) if name == PUBLISHED else []
-        if part.id and (
-            part.id in doomed.blocks[layer.root]
-            or doomed.is_in(markdown.unescape(part.body))
-            or any(notes.note_id(redact(entry.text)) in doomed.notes for entry in facts)
-        ):
-            gone.append(part.body)
-            removals.record(transaction, name, facts, [], now)
-            # Keep the index's empty block: see `topics.refresh`.
-            kept.append(blocks.with_block("", part.id, "") if name == topics.FILE else "")
-        elif part.id:
-            kept.append(part.raw)
-        else:
+        if not part.id:
             entries = markdown.parse(part.raw)
-            left = list(entries)
-            for position in reversed(range(len(entries))):
-                if _is_doomed_entry(layer, name, entries[position], doomed):
-                    gone.append(entries[position].text or entries[position].raw)
-                    markdown.remove(left, position)
-            if notes.kind_of(layer, name) and len(left) != len(entries):
+            left = _without_doomed(layer, name, entries, doomed, gone)
+            if notes.kind_of(layer, name) and left != entries:
                 removals.record(transaction, name, entries, left, now)
             kept.append(markdown.render(left))
+        elif name == PUBLISHED:
+            entries = notes.published_entries(part)
+            left = _without_doomed(layer, name, entries, doomed, gone)
+            if left == entries and not doomed.is_in(part.body):
+                kept.append(part.raw)
+                continue
+            removals.record(transaction, name, entries, left, now)
+            gone += [part.body] if left == entries else []
+            body = "\n".join(entry.raw.rstrip() for entry in left if entry.text)  # a person's other lines in it
+            kept.append(blocks.with_block(part.raw, part.id, body or None))
+        elif part.id in doomed.blocks or doomed.is_in(markdown.unescape(part.body)):
+            gone.append(part.body)
+            # Keep the index's empty block: see `topics.refresh`.
+            kept.append(blocks.with_block("", part.id, "") if name == topics.FILE else "")
+        else:
+            kept.append(part.raw)
     if gone and "".join(kept).strip():
         transaction.write(name, "".join(kept))
     elif gone:
         transaction.delete(name)
-    return [] if name == topics.FILE else gone[::-1]
+    return [] if name == topics.FILE else gone
+
+
+def _without_doomed(
+    layer: Layer, name: str, entries: list[markdown.Entry], doomed: Doomed, gone: list[str]
+) -> list[markdown.Entry]:
+    """Adds what goes to `gone`. Of a person's paragraph, only the lines that hold the thing go, if that is enough."""
+    left = list(entries)
+    for position in reversed(range(len(entries))):
+        entry = entries[position]
+        if not _is_doomed_entry(layer, name, entry, doomed):
+            continue
+        lines = markdown.lines_of(entry.raw)
+        rest = "".join(line for line in lines if not doomed.is_in(line))
+        if rest.strip() and rest != entry.raw and not markdown.is_bullet(entry) and not doomed.is_in(rest):
+            gone += (line for line in lines if doomed.is_in(line))
+            left[position : position + 1] = markdown.parse(rest)
+        else:
+            gone.append(entry.text or entry.raw)
+            markdown.remove(left, position)
+    return left
 
 
 def _is_doomed_entry(layer: Layer, name: str, entry: markdown.Entry, doomed: Doomed) -> bool:
@@ -169,7 +189,8 @@ def _ledger(transaction: Transaction, doomed: Doomed) -> Iterator[str]:
         gone |= {note.text: None for note in (change.before, change.after) if note and note.id in doomed.notes}
         topic = "" if doomed.is_in(change.topic) else change.topic
         if after or (before and not change.after):
-            cleaned = replace(change, before=before, evidence=evidence, topic=topic)
+            action = "add" if change.action == "edit" and not before else change.action
+            cleaned = replace(change, action=action, before=before, evidence=evidence, topic=topic)
             lines.append(line if cleaned == change else disk.encode_lines([cleaned]))
     if gone or lines:
         transaction.write(ledger.FILE, b"".join(lines))
@@ -184,7 +205,7 @@ def _tasks(transaction: Transaction, doomed: Doomed) -> list[str]:
         if event is None:
             return _is_doomed_line(line, doomed)
         said = event.evidence
-        hit = said.key in doomed.messages or doomed.covers(said) or doomed.is_in(f"{event.project} {event.title}")
+        hit = doomed.covers(said) or doomed.is_in(f"{event.project} {event.title}")
         if hit:
             gone.append(f"{event.title}: {said.quote}")
         return hit
@@ -193,8 +214,8 @@ def _tasks(transaction: Transaction, doomed: Doomed) -> list[str]:
     return gone
 
 
-def _is_doomed_section(layer: Layer, line: bytes, doomed: Doomed) -> bool:
+def _is_doomed_section(line: bytes, doomed: Doomed) -> bool:
     section = disk.decode_line(line, sections.Section)
     if section is None:
         return _is_doomed_line(line, doomed)
-    return section.id in doomed.blocks[layer.root] | doomed.episodes or doomed.is_in(" ".join(section.keywords))
+    return section.id in doomed.blocks or section.id in doomed.episodes or doomed.is_in(" ".join(section.keywords))

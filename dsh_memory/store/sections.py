@@ -15,6 +15,7 @@ from dsh_memory.store.secrets import redact
 from dsh_memory.store.transaction import Transaction
 
 FILE = ".state/sources.jsonl"
+BATCH = "batch-"  # begins the id of a distillation's record, which names its messages once for all that it wrote
 FOLDERS = {"diary": "diary", "letter": "letters"}
 
 

@@ -86,6 +86,11 @@ def text_of(data: bytes, path: str) -> str:
     return text
 
 
+def check_log(data: bytes, path: str) -> None:
+    """Raises if a log is not UTF-8. A line that a crash tore in mid-character doesn't count."""
+    text_of(b"".join(line for line in data.splitlines() if line.rstrip(b" \0").endswith(b"}")), path)
+
+
 def markdown_of(data: bytes, path: str) -> str:
     """Raises where a part of the file could be misread."""
     if len(data) > MAX_MARKDOWN_BYTES:

@@ -128,6 +128,13 @@ def test_it_leaves_part_of_each_days_budget_to_live_conversations(world, host):
     assert len(taught(world)) == len(set(taught(world))) == 16
 
 
+def test_a_live_turn_that_is_due_goes_before_the_old_ones(world, host):
+    world.configure(distillEveryTurns=1)
+    host.add("a", "old")
+    world.command("backfill --yes"), world.say("live"), world.runtime.tick()
+    assert taught(world) == ["live", "old"]
+
+
 def test_a_model_that_is_gone_gets_one_batch_and_holds_up_no_other(world, host):
     host.add("a", "local"), host.add("b", "cloud 1", route=CLOUD), host.add("c", "cloud 2", route=CLOUD)
     world.model.default = lambda request: ModelError("NO_ADAPTER") if request.route == CLOUD else {}
@@ -135,7 +142,7 @@ def test_a_model_that_is_gone_gets_one_batch_and_holds_up_no_other(world, host):
     assert set(taught(world)) == {"cloud 2", "local"}
     assert "provider" in world.command("backfill")
     world.model.default = {}
-    world.clock.advance(hours=1), world.runtime.tick()
+    world.runtime.tick()
     assert "cloud 1" in taught(world)
     assert "finished" in world.command("backfill")
 

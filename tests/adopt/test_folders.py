@@ -171,6 +171,12 @@ def test_unreadable_files_of_a_folder_are_named_and_links_are_not_followed(world
     assert "line 2" in cli.error("import", source / "merge.md")
 
 
+def test_a_line_torn_in_mid_character_does_not_keep_its_log_out(world, cli, tmp_path):
+    log = '{"u": "灯'.encode()[:-1] + b'\n{"u": "the ferry"}\n'
+    cli("import", put(tmp_path / "old", {".raw/2026-01-05.jsonl": log}))
+    assert found(world, "ferry") == ["the ferry"]
+
+
 def test_an_import_that_fails_halfway_leaves_the_live_files_and_the_source_intact(world, cli, tmp_path):
     world.memory.add("Mine")
     world.write("prefs.md", "<<<<<<< HEAD\n- b\n")

@@ -234,3 +234,30 @@ def test_with_a_shared_audience_everything_extracted_is_held(world):
     world.configure(audience="shared")
     world.learn("I prefer short answers", kind="prefs", scope="global")
     assert world.texts() == [] and [c.reason for c in world.memory.review()] == ["shared"]
+
+
+def test_a_note_deleted_by_hand_takes_its_turn_out_of_recall(world):
+    world.learn("My therapist is Dr Okafor")
+    world.write("facts.md", "")
+    assert world.memory.recall("who is my therapist?").text == "" and world.memory.search("therapist")
+
+
+def test_an_event_that_happens_again_is_kept_again(world):
+    for _ in range(2):
+        world.learn("I went to the dentist", "Went to the dentist", kind="events")
+        world.memory.add("Took the shot", "events"), world.memory.add("Took the shot", "events")
+        world.clock.advance(days=7)
+    assert sorted(str(note.date) for note in world.memory.notes()) == ["2026-03-10"] * 2 + ["2026-03-17"] * 2
+
+
+def test_a_guess_that_the_user_then_states_becomes_a_rule_everywhere(world):
+    world.tool("memory_write", text="Always uses tabs")
+    world.learn("I always use tabs", "Always uses tabs", kind="prefs", scope="global")
+    assert [(note.kind, note.trust, note.scope) for note in world.memory.notes()] == [("prefs", "quoted", "global")]
+
+
+def test_a_diary_file_that_cannot_be_edited_does_not_cost_the_notes(world):
+    world.write("diary/2026-03-10.md", "日记".encode("gbk"))
+    world.say("This repo uses uv")
+    assert world.distil(note("This repo uses uv"), diary="A day").added == 1
+    assert any("2026-03-10.md" in warning for warning in world.memory.status().warnings)

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 
@@ -115,11 +116,78 @@ def test_an_answer_that_was_being_written_during_a_forget_is_dropped(world):
     assert world.files_holding("paraphrased") == [] and world.memory.status().pending_turns == 0
 
 
-def test_a_short_word_is_not_forgotten_inside_other_words(world):
-    world.memory.add("Ann is a friend")
-    world.memory.add("Planning starts on Monday")
-    world.memory.forget("Ann")
-    assert world.texts() == ["Planning starts on Monday"]
+@pytest.mark.parametrize(
+    ("target", "goes", "stays"),
+    [
+        ("Ann", "Ann's a friend", "Planning starts on Monday"),
+        ("Maria", "Two Marias came", "We use MariaDB"),
+        ("New York", "Lives in new york", "The new office is in York"),
+        ("locker 4417", "The locker's number is 4417", "Locker 44170 is free"),
+    ],
+)
+def test_text_is_forgotten_as_whole_words(world, target, goes, stays):
+    world.memory.add(goes), world.memory.add(stays)
+    world.memory.forget(target)
+    assert world.texts() == [stays]
+
+
+@pytest.mark.parametrize("by_id", [False, True])
+def test_another_fact_from_the_same_message_stays_without_that_quote(world, by_id):
+    said = "The code for my locker is 4417 and I prefer green tea"
+    world.say(said)
+    world.distil({"text": "Locker code is 4417", "quote": said}, {"text": "Prefers green tea", "quote": said})
+    tea = world.learn("I prefer green tea", "Prefers green tea", session="s2")
+    code = next(note for note in world.memory.notes() if note != tea)
+    world.memory.forget(code.id[:6] if by_id else "4417")
+    assert world.memory.notes() == [tea] and world.files_holding("locker") == []
+    assert len(world.memory.session("s2").messages) == 2
+
+
+def test_a_message_with_the_same_ids_in_another_project_stays(world):
+    other = world.runtime.memory(world.other_project())
+    for memory, text in ((world.memory, SAID), (other, "Deploys need the blue key")):
+        memory.ingest([Message("1", "chat", world.clock(), "user", text)])
+    world.memory.forget("locker 4417")
+    assert other.search("blue key")
+
+
+def test_a_persons_neighbouring_lines_stay(world):
+    world.memory.publish(world.memory.add("Locker 4417").id)
+    path = world.project / "MEMORY.md"
+    path.write_text(path.read_text().replace("4417\n", "4417\n- my own bullet\n"))
+    world.write("lessons.md", "First thought.\nThe code is 4417.\nLast thought.\n")
+    world.memory.forget("4417")
+    assert world.read("lessons.md") == "First thought.\nLast thought.\n" and "my own bullet" in world.texts()
+    assert "4417" not in path.read_text()
+
+
+def test_the_answer_that_our_own_recall_produced_goes_and_a_later_echo_is_not_stored(world):
+    note = world.learn("The locker code is 4417")
+    world.ask("what is my code?")
+    world.say("what is my code?", "It is 4417.", session="s2")
+    world.memory.forget(note.id)
+    world.say("what did I tell you?", "You said that the locker code is 4417", session="s2")
+    assert [message.text for message in world.memory.session("s2").messages] == [
+        "what is my code?",
+        "what did I tell you?",
+    ]
+
+
+def test_a_passage_that_names_it_leads_to_its_siblings_after_the_log_has_expired(world):
+    world.say("long story " * 20 + "lupus")
+    world.distil(diary="About their autoimmune illness", episodes=[{"turn": 1, "summary": "Disclosed lupus"}])
+    world.clock.advance(days=40)
+    world.memory.prune()
+    world.memory.forget("lupus")
+    assert world.files_holding("autoimmune") == []
+
+
+def test_the_index_of_a_deleted_project_is_emptied(world):
+    world.say(SAID)
+    assert world.memory.search("locker")
+    shutil.rmtree(world.project)
+    world.runtime.tick()
+    assert world.files_holding("locker") == []
 
 
 def test_a_file_that_cannot_be_read_is_named(world):

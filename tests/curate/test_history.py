@@ -95,3 +95,20 @@ def test_a_note_keeps_its_id_trust_and_evidence_when_it_moves(world):
     moved = world.memory.move(note.id, "global")
     assert world.memory.notes() == [moved] and (moved.id, moved.trust, moved.scope) == (note.id, "quoted", "global")
     assert world.memory.why(note.id).evidence[0].session == "s1"
+
+
+def test_a_bare_undo_leaves_another_projects_distillation_alone(world):
+    world.memory.add("Mine")
+    world.say("I prefer short answers", project=world.other_project())
+    short = {"text": "Prefers short answers", "quote": "I prefer short answers", "kind": "prefs", "scope": "global"}
+    world.distil(short, project=world.other_project())
+    world.memory.undo()
+    assert world.texts() == ["Prefers short answers"]
+
+
+@pytest.mark.parametrize("action", ["remove", "publish"])
+def test_a_line_with_a_masked_secret_is_never_rewritten(world, action):
+    world.write("facts.md", "- Mum's phone: 13800138000\n")
+    with pytest.raises(DshMemoryError, match="masked"):
+        getattr(world.memory, action)(world.memory.notes()[0].id)
+    assert "13800138000" in world.read("facts.md")

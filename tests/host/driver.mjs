@@ -33,7 +33,12 @@ export function apply(ctx, { folder }) {
   async function answer(path) {
     const { method, ...params } = JSON.parse(readFileSync(path, 'utf8'))
     rmSync(path)
-    const reply = await Promise.resolve(params).then(methods[method]).then((result) => ({ result }), ({ stack }) => ({ error: stack }))
+    const reply = await Promise.resolve(params)
+      .then(methods[method])
+      .then(
+        (result) => ({ result }),
+        ({ stack }) => ({ error: stack }),
+      )
     writeFileSync(`${path}.tmp`, JSON.stringify(reply))
     renameSync(`${path}.tmp`, path.replace(/ask$/, 'answer'))
   }

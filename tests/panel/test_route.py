@@ -102,10 +102,17 @@ def test_undo_takes_back_the_pages_own_change_and_not_a_later_one(world, call, o
 
 def test_a_day_kept_in_three_places_is_listed_once(world, call):
     for name in ("2026-03-02.md", ".archive/daily/2026-03-02.md", "history/daily/2026/2026-03-02.md"):
-        world.write(name, f"In {name}\n")
+        world.write(name, "A quiet day\n")
     world.write("2026-03-03-someone-elses.md", "Not ours\n")
-    assert [item["tree"] for item in call("days")["items"]] == [[["p", {}, "In 2026-03-02.md"]]]
+    assert [item["tree"] for item in call("days")["items"]] == [[["p", {}, "A quiet day"]]]
     assert call("calendar") == {"2026-03-02": 1}
+
+
+def test_each_day_shows_all_of_its_own_dreams_and_no_others(world, call):
+    blocks = {"dream-2026-03-02": "First", "dream-2026-03-02-2": "Second", "dream-2026-03-03": "Third"}
+    lines = (f"<!-- dsh-memory:{name} -->\n{text}\n<!-- /dsh-memory:{name} -->\n" for name, text in blocks.items())
+    world.write("DREAMS.md", "".join(lines))
+    assert [[node[2] for node in item["tree"]] for item in call("days")["items"]] == [["Third"], ["First", "Second"]]
 
 
 def test_each_strand_has_its_own_days(world, call):
@@ -227,6 +234,13 @@ def test_a_second_run_is_refused_while_one_is_at_work(world, call):
     assert refusal(call, "run", kind="dream") == "panel.busy"
     released.set()
     assert not outcome(call)["failed"]
+
+
+def test_a_result_is_not_shown_for_ever(world, call):
+    call("run", kind="weekly")
+    assert outcome(call)["text"]
+    world.clock.advance(minutes=6)
+    assert call("pulse")["work"] is None
 
 
 def test_a_failed_run_is_worded_in_the_pages_language_and_files_keep_their_own(world, call):

@@ -4,8 +4,8 @@ from dsh_memory import DshMemoryError, hookimpl
 
 
 def test_a_note_is_added_listed_edited_found_and_removed(world):
-    note_id = world.command("add prefs Use --global installs, never sudo --global").split()[1]
-    assert world.command("list prefs").endswith("[prefs, user, global] Use --global installs, never sudo")
+    note_id = world.command("add --global prefs Never run npm install --global").split()[1]
+    assert world.command("list prefs").endswith("[prefs, user, global] Never run npm install --global")
     new_id = world.command(f"edit {note_id} Use pipx").split()[1]
     assert world.command("search pipx").startswith(new_id)
     world.command(f"remove {new_id}")
@@ -35,6 +35,7 @@ def test_help_lists_every_command(world):
         ("serach x", 'Did you mean "search"'),
         ("add", "Usage: add"),
         ("add prefs", "text is missing"),
+        ("off please", "Usage: off"),
         ("status now", "Usage: status"),
         ("list recipes", "Allowed: facts"),
         ("diary 2026-13-01", "not a day"),

@@ -21,6 +21,7 @@ from dsh_memory.texts import catalogue
         ("dailyTime", "25:00", "HH:MM"),
         ("timeZone", "Mars/Olympus", "Area/City"),
         ("timeZone", "../etc", "Area/City"),
+        ("notesDir", "~nosuchuser/x", "folder"),
         ("autoRecall", "yes", "true | false"),
     ],
 )

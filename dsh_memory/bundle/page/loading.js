@@ -16,27 +16,30 @@ export function useLoad(op, body = {}, { keep = false, once = false, trigger = 0
   const [wanted, setWanted] = React.useState({ request, pages: 1, tries: 0 })
   const [loaded, setLoaded] = React.useState({})
   const pages = wanted.request === request ? wanted.pages : 1
-  const edition = [request, version, language(), trigger, wanted.tries].join()
-  const known = React.useRef({})
+  const edition = [version, language(), trigger, wanted.tries].join()
+  // Another request ends the lane. A repeat waits its turn in it, or a slow answer might never arrive.
+  const lane = React.useMemo(() => ({ abort: new AbortController(), queue: Promise.resolve() }), [request])
+  React.useEffect(() => () => lane.abort.abort(), [lane])
 
   React.useEffect(() => {
-    const abort = new AbortController()
-    const [name, fields] = JSON.parse(request)
-    if (known.current.edition !== edition) known.current = { edition, answers: [] }
-    const { answers } = known.current
+    const { signal } = lane.abort
+    let superseded = false
     const load = async () => {
+      if (superseded) return
+      if (lane.edition !== edition) Object.assign(lane, { edition, answers: [] })
+      const { answers } = lane
       while (answers.length < pages && (answers.length === 0 || answers.at(-1).more)) {
         const offset = answers.reduce((sum, answer) => sum + answer.items.length, 0)
-        const answer = await session.call(name, offset ? { ...fields, offset } : fields, abort.signal)
-        if (abort.signal.aborted) return
-        answers.push(answer)
+        answers.push(await session.call(op, offset ? { ...body, offset } : body, signal))
       }
       const all = answers[0].items ? { items: answers.flatMap(({ items }) => items), more: answers.at(-1).more } : {}
-      setLoaded({ request, data: { ...answers[0], ...all } })
+      if (!signal.aborted) setLoaded({ request, data: { ...answers[0], ...all } })
     }
-    load().catch((error) => abort.signal.aborted || setLoaded({ request, error }))
-    return () => abort.abort()
-  }, [session, request, edition, pages])
+    lane.queue = lane.queue.then(load).catch((error) => signal.aborted || setLoaded({ request, error }))
+    return () => {
+      superseded = true
+    }
+  }, [session, lane, edition, pages])
 
   const stale = loaded.request !== request
   return {

@@ -1,6 +1,6 @@
 """Learning from the conversations that the host already has.
 
-They join the ordinary queue one batch at a time, so stopping is quick and a live conversation never waits behind them.
+They join the ordinary queue one batch at a time, so stopping is quick and no live turn waits behind all of them.
 """
 
 from __future__ import annotations
@@ -179,6 +179,7 @@ def work(context: Context) -> None:
     if not known.running or known.rest.holds(context.now()) or not context.host:
         return
     with suppress(disk.Busy), disk.lock(context.own / "backfill-work.lock", 0):  # one host at a time
+        backlog.run(context, automatic=True)  # what is due already goes first, whatever the order of the jobs
         deadline, held_up = time.monotonic() + _WORK_SECONDS, ""
         known = plan(context)
         stuck = {route for route, session in known.fed.items() if _is_queued(context, session)}

@@ -43,7 +43,7 @@ def add_layer(shipment: Shipment, files: Mapping[str, bytes], target: Layer, ori
             if name.endswith(".md") and name != topics.FILE:
                 found += _read_markdown(parcel, target, name, transfer.markdown_of(data, f"{origin}/{name}"))
             elif name.startswith((".raw/", ".pending/")):
-                transfer.text_of(data, f"{origin}/{name}")
+                transfer.check_log(data, f"{origin}/{name}")
                 _read_log(parcel, name, data)
         except DshMemoryError as error:
             shipment.left_out[f"{origin}/{name}"] = error.notice

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from dsh_memory.curate.admit import label
 from dsh_memory.curate.adopt.parcel import Item, Parcel
 from dsh_memory.curate.context import Context
-from dsh_memory.store import blocks, disk, episodes, markdown, notes, turns
+from dsh_memory.store import blocks, disk, episodes, markdown, notes
 from dsh_memory.store.exclusions import Exclusions
 from dsh_memory.store.ledger import Change
 from dsh_memory.store.records import Evidence, Logged, Note
@@ -179,4 +179,4 @@ def _masked_value(value: object) -> object:
         return {key: _masked_value(item) for key, item in value.items()}
     if isinstance(value, list):
         return [_masked_value(item) for item in value]
-    return turns.storable(value) if isinstance(value, str) else value
+    return redact(value) if isinstance(value, str) else value

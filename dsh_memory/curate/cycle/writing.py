@@ -20,7 +20,7 @@ from dsh_memory.texts import DshMemoryError
 
 _FAILURES_A_RUN = 3
 # These say that the model is out of reach, whatever it is asked.
-OUTAGES = (*calls.NOT_SENT, *calls.TURNED_AWAY, "DEADLINE")
+OUTAGES = (*calls.NOT_SENT, *calls.TURNED_AWAY, calls.INTERRUPTED, "DEADLINE")
 
 
 class Target(Struct, frozen=True):

@@ -17,7 +17,7 @@ export function Status({ pulse: { work, enabled } }) {
   const controls = fragment(h('div.buttons.start', null, JOBS.map(start)), work && h(Work, work))
   return loaded(useLoad('status'), ({ status, runs }) =>
     fragment(
-      status.last_error && h(LastError, status.last_error),
+      status.last_error && !work?.text?.includes(status.last_error.message) && h(LastError, status.last_error),
       status.warnings.map((text) => h(Banner, { key: text }, text)),
       h(Figures, status),
       controls,
