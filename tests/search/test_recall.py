@@ -64,7 +64,7 @@ def test_an_empty_reply_is_not_recalled(shelf):
 
 
 def test_a_note_ranks_above_the_turn_that_it_came_from(world):
-    note = world.learn("I rent plot 14 at the Riverside allotments", "Rents plot 14 at Riverside")
+    note = world.learn("I rent plot 14 at the Riverside allotments", "Rents plot 14 at the Riverside allotments")
     assert world.memory.search("which allotment plot do I have?")[0].id == note.id
 
 
