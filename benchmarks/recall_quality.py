@@ -23,6 +23,8 @@ from unittest import mock
 
 import apsw
 import bm25s
+import numpy as np
+from numpy.typing import NDArray
 
 from dsh_memory import Memory, Message
 from dsh_memory.search import weights
@@ -33,12 +35,9 @@ CASES = json.loads((Path(__file__).parent / "recall_cases.json").read_text(encod
 ABLATIONS: dict[str, dict[str, float]] = {
     "Neighbouring turns": dict.fromkeys(("BEFORE", "QUESTION_BEFORE", "TWO_BEFORE", "AFTER", "TWO_AFTER"), 0),
     "of which the question before": {"QUESTION_BEFORE": 0},
-    "Topic of the stretch": {"TOPIC": 0},
     "Named day": {"NAMED_DAY": 0, "DAY_ALONE": 0},
     "Named speaker": {"NAMED_SPEAKER": 0, "SPEAKER_NAME": 1},
     "Says when": {"TELLS_WHEN": 0, "ANSWERS_WHEN": 0},
-    "First person": {"FIRST_PERSON": 0},
-    "Only asks": {"ONLY_ASKS": 0},
     "Question over background": {"BACKGROUND": 1},
     "Lone characters": {"CHARACTER": 0},
     "Pairs with a particle count less": {"BROKEN_PAIR": 1},
@@ -105,11 +104,14 @@ def with_bm25s(store: Store) -> Iterator[list[str]]:
         yield [store.turns[place]["id"] for place in found]
 
 
-def recall_at(stores: list[Store], answers: Callable[[Store], Iterable[list[str]]]) -> tuple[float, float]:
-    """The share of a question's evidence among the first 3 and the first 10 hits, in percent."""
+def recalls(stores: list[Store], answers: Callable[[Store], Iterable[list[str]]]) -> NDArray[np.float64]:
+    """For each question, the share of its evidence among the first 3 and the first 10 hits, in percent."""
     pairs = [(set(q["evidence"]), ids) for s in stores for q, ids in zip(s.questions, answers(s), strict=True)]
-    at_3, at_10 = (100 * mean(len(wanted & set(ids[:k])) / len(wanted) for wanted, ids in pairs) for k in (3, 10))
-    return at_3, at_10
+    return np.array([[100 * len(wanted & set(ids[:k])) / len(wanted) for k in (3, 10)] for wanted, ids in pairs])
+
+
+def recall_at(stores: list[Store], answers: Callable[[Store], Iterable[list[str]]]) -> list[float]:
+    return list(recalls(stores, answers).mean(axis=0))
 
 
 def injection_rate(stores: list[Store], messages: Callable[[int], list[str]], **config: str) -> float:
@@ -186,12 +188,14 @@ def small_stores(folder: Path, unrelated: list[Record]) -> None:
 
 
 def ablate(sets: dict[str, list[Store]]) -> None:
-    heading("Points of recall@3 / recall@10 lost without", sets)
-    whole = [recall_at(stores, searching()) for stores in sets.values()]
+    heading("Points of recall@3 / recall@10 lost without", [*sets, "recall@3 over all questions, 95% interval"])
+    whole = [recalls(stores, searching()) for stores in sets.values()]
     for name, off in ABLATIONS.items():
         with mock.patch.multiple(weights, **off):
-            partial = [recall_at(stores, searching()) for stores in sets.values()]
-        row(name, (f"{a[0] - b[0]:.1f} / {a[1] - b[1]:.1f}" for a, b in zip(whole, partial, strict=True)))
+            lost = [kept - recalls(stores, searching()) for kept, stores in zip(whole, sets.values(), strict=True)]
+        pooled = np.concatenate(lost)[:, 0]
+        interval = f"{pooled.mean():.1f} ± {1.96 * pooled.std() / len(pooled) ** 0.5:.1f}"
+        row(name, [*("{:.1f} / {:.1f}".format(*each.mean(axis=0)) for each in lost), interval])
 
 
 def main() -> None:

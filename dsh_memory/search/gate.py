@@ -88,7 +88,7 @@ class Gate:
             worth = size * _specificity(scorer.frequencies, term, scorer.total)
             held += worth * share
             missing += worth * (1 - share)
-        if self._asks_about_days and candidate.dated == 1:
+        if self._asks_about_days and candidate.dated:
             held += 0.5
         return held / math.sqrt(max(held + UNMATCHED * missing, 1))
 

@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-import numpy as np
-
 from dsh_memory.search import weights as w
 from dsh_memory.search.database import PLACE_BITS
 from dsh_memory.search.labels import span_labels
@@ -33,10 +31,10 @@ class Ranking:
         self.scorer = Scorer(readers, query, keep)
         self.candidates: list[Candidate] = []
         self._taken: set[tuple[Reader, str]] = set()
-        self._shortlists = {r: Shortlist(r, self.scorer.weights, self.scorer.frequencies_in[r]) for r in readers}
         days = sorted({label for span in query.spans for label in span_labels(span)})
         found, count = [], limit + min(_SPARE_EACH * max(limit, 3), _MOST_SPARE)
-        for reader, shortlist in self._shortlists.items():
+        for reader in readers:
+            shortlist = Shortlist(reader, self.scorer.weights, self.scorer.frequencies_in[reader])
             notes, others = shortlist.ordered(days, self.scorer.day_worth, with_context=query.is_prose)
             found += self._take(reader, notes, count) + self._take(reader, others, count)
             found += self._take(reader, list(reader.closeness), limit + _SPARE_EACH)
@@ -74,22 +72,15 @@ class Ranking:
         return found
 
     def _add(self, found: list[Candidate], *, matching_only: bool = True) -> None:
-        for reader, shortlist in self._shortlists.items():
+        for reader in self.readers:
             messages = [c for c in found if c.reader is reader and c.row.passage.source == "message"]
-            if messages:
-                reader.load(c.number + step for c in messages for step in (-2, -1, 1, 2))
-                topics = shortlist.topic(np.array([c.number for c in messages])).tolist()
-                for candidate, topic in zip(messages, topics, strict=True):
-                    candidate.topic = topic
-        for candidate in found:
-            if candidate.row.passage.source != "message":  # it stands alone, so it is its own topic
-                candidate.topic = 0.6 * self.worth(self.scorer.own(candidate.reader, candidate.number))
+            reader.load(c.number + step for c in messages for step in (-2, -1, 1, 2))
         self.scorer.score(found)
         self.candidates += [c for c in found if not matching_only or self._matches(c)]
         self.sort()
 
     def _matches(self, candidate: Candidate) -> bool:
-        if candidate.dated == 1 or candidate.closeness >= _FAINTEST_MEANING:
+        if candidate.dated or candidate.closeness >= _FAINTEST_MEANING:
             return True
         return bool(
             candidate.counts if self.scorer.query.is_prose else self.scorer.own(candidate.reader, candidate.number)

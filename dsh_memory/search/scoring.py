@@ -30,7 +30,6 @@ _TELLS_WHEN = re.compile(
     r"\b(?:yesterday|to(?:day|night|morrow)|ago|recently|last|next|week(?:end)?s?|months?|years?|20\d\d"
     r"|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b|[昨今明前后]天|[上下这本]个?[周月]|[去今明]年|\d[年月日号点]"
 )
-_FIRST_PERSON = re.compile(r"\b(?:i|my|me|we|our)\b|我")
 
 
 class Candidate(Struct, gc=False):
@@ -38,10 +37,9 @@ class Candidate(Struct, gc=False):
     number: int
     row: Row
     counts: dict[str, float] = {}  # how often each query term occurs in it, its neighbours' share included
-    topic: float = 0.0
     score: float = 0.0
     link: float = 0.0
-    dated: float = 0.0
+    dated: bool = False  # from a day that the query names
 
     @property
     def closeness(self) -> float:
@@ -108,17 +106,12 @@ class Scorer:
         zone = candidates[0].reader.layer.settings.zone
         for candidate, score in zip(candidates, self._bm25(candidates), strict=True):
             day = day_of(candidate.row.passage, zone)
-            dated = candidate.dated = self.dated(day)
-            score += w.TOPIC * candidate.topic + self.day_worth * dated + self._meaning_worth * candidate.closeness
+            dated = candidate.dated = any(first <= day <= last for first, last in self.query.spans)
+            score += self.day_worth * dated + self._meaning_worth * candidate.closeness
             recency = 0.5 ** (abs(self.query.today - day) / _RECENT_DAYS)
             candidate.score = (
                 score * (1 + w.NAMED_DAY * dated) * (1 + w.RECENT * recency) * self._prior(candidate.row.passage)
             )
-
-    def dated(self, day: int) -> float:
-        """1 on a day that the query names, less in the week after it, and else 0."""
-        shares = (1 if day <= last else w.DAYS_AFTER for first, last in self.query.spans if first <= day <= last + 7)
-        return max(shares, default=0) if self.query.spans else 0
 
     def _bm25(self, candidates: Sequence[Candidate]) -> list[float]:
         # Left to itself, rank-bm25 would take its statistics from the few candidates and not from the store.
@@ -150,13 +143,9 @@ class Scorer:
             return 1 + w.NOTE
         if passage.source == "archive":
             return 1 + w.ARCHIVED
-        head, prior = passage.text[:_HEAD_CHARS].lower(), 1.0
-        if _TELLS_WHEN.search(head):
+        prior = 1.0
+        if _TELLS_WHEN.search(passage.text[:_HEAD_CHARS].lower()):
             prior *= 1 + w.TELLS_WHEN + w.ANSWERS_WHEN * self._asks_when
-        if passage.speaker != "assistant" and _FIRST_PERSON.search(head):
-            prior *= 1 + w.FIRST_PERSON
-        if passage.text.endswith(("?", "？")):
-            prior *= 1 + w.ONLY_ASKS
         if self.speakers and not self.speakers.isdisjoint(name_terms(passage.speaker)):
             prior *= 1 + w.NAMED_SPEAKER
         return prior

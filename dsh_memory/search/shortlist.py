@@ -22,7 +22,6 @@ _DATED = 1000
 _SPREAD = 200
 # Rough forms of what the second stage gives for neighbours.
 _BESIDE, _AFTER, _REPLY, _NEXT_TURN = 0.6, 0.7, 0.9, 0.6
-_TOPIC_REACH = 10
 _FIRST_OTHER = NOTE_SLOTS << PLACE_BITS
 
 
@@ -64,16 +63,6 @@ class Shortlist:
         split = ids.searchsorted(_FIRST_OTHER)
         arrange = _with_context if with_context else _best_first
         return _best_first(ids[:split], scores[:split]), arrange(ids[split:], scores[split:])
-
-    def topic(self, ids: Ids) -> Scores:
-        """How strongly the stretch of the log around each of `ids` is about the query."""
-        if not self._lists:
-            return np.zeros(len(ids))
-        bounds = np.stack([ids - _TOPIC_REACH, ids + _TOPIC_REACH + 1])
-        places = np.array([found.searchsorted(bounds) for found in self._lists.values()])
-        counts = places[:, 1] - places[:, 0]
-        worth: Scores = np.array([self._weights[term] for term in self._lists]) @ (counts / (counts + 1))
-        return worth
 
 
 _NONE: Ids = np.empty(0, np.int64)

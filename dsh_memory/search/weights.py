@@ -21,16 +21,12 @@ QUESTION_BEFORE = 0.45  # on top of that, when the message before asks something
 TWO_BEFORE = 0.25
 AFTER = 0.2
 TWO_AFTER = 0.1
-TOPIC = 0.3  # terms anywhere in the nearby stretch of the log
 
 # Shares by which a score grows or shrinks.
 NAMED_DAY = 0.7
-DAYS_AFTER = 0.3  # of NAMED_DAY: things are often told in the week after they happen
 NAMED_SPEAKER = 0.8
 TELLS_WHEN = 0.1
 ANSWERS_WHEN = 0.4
-FIRST_PERSON = 0.12
-ONLY_ASKS = -0.12
 RECENT = 0.05
 NOTE = 0.5
 ARCHIVED = -0.3
