@@ -6,33 +6,13 @@ import datetime as dt
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from dsh_memory.config import Settings, dsh_home
-from dsh_memory.curate import (
-    backlog,
-    capture,
-    endpoint,
-    forget,
-    history,
-    injection,
-    lookup,
-    notebook,
-    reading,
-    review,
-    status,
-    upkeep,
-)
+from dsh_memory.curate import capture, endpoint, injection, lookup, notebook, reading, upkeep
 from dsh_memory.curate.adopt import legacy
 from dsh_memory.curate.context import Clock, Context
-from dsh_memory.curate.cycle import daily, jobs
-from dsh_memory.curate.cycle.jobs import Report
-from dsh_memory.curate.distil import Distilled
-from dsh_memory.curate.forget import Forgotten
-from dsh_memory.curate.history import Provenance, Revision
 from dsh_memory.curate.model import Model
-from dsh_memory.curate.review import Candidate, Topic
-from dsh_memory.curate.status import Status
 from dsh_memory.search.finder import Finder
 from dsh_memory.store import exclusions, settings_file, tasks
 from dsh_memory.store.home import find_project, global_layer, project_layer
@@ -40,6 +20,15 @@ from dsh_memory.store.records import Message, Note
 from dsh_memory.store.tasks import Task
 from dsh_memory.store.transaction import change
 from dsh_memory.texts import DshMemoryError
+
+# These modules bring in the grammar, which takes longer to load than a first recall. Methods import them on use.
+if TYPE_CHECKING:
+    from dsh_memory.curate.cycle.jobs import Report
+    from dsh_memory.curate.distil import Distilled
+    from dsh_memory.curate.forget import Forgotten
+    from dsh_memory.curate.history import Provenance, Revision
+    from dsh_memory.curate.review import Candidate, Topic
+    from dsh_memory.curate.status import Status
 
 
 class Memory:
@@ -137,6 +126,8 @@ class Memory:
         return reading.conversation(self._context, session)
 
     def topics(self) -> list[Topic]:
+        from dsh_memory.curate import review
+
         return review.topics(self._context)
 
     def tasks(self) -> list[Task]:
@@ -144,20 +135,30 @@ class Memory:
         return list(tasks.read(self._context.project).values())
 
     def status(self) -> Status:
+        from dsh_memory.curate import status
+
         return status.status(self._context)
 
     def why(self, note_id: str, *, scope: str | None = None) -> Provenance:
+        from dsh_memory.curate import history
+
         return history.why(self._context, note_id, scope)
 
     def history(self) -> list[Revision]:
+        from dsh_memory.curate import history
+
         return history.history(self._context)
 
     def undo(self, revision_id: str | None = None) -> Revision:
         """Take back a revision, by default the newest. Refuses rather than overwrite a later edit."""
+        from dsh_memory.curate import history
+
         return history.undo(self._context, revision_id)
 
     def forget(self, target: str, dry_run: bool = False) -> Forgotten:
         """Erase a text, a note (by id) or a conversation (by id) from every layer. It cannot be undone."""
+        from dsh_memory.curate import forget
+
         return forget.forget(self._context, target, dry_run=dry_run)
 
     def switch(self, session: str, *, on: bool) -> None:
@@ -169,30 +170,44 @@ class Memory:
 
     def distill(self) -> Distilled:
         """Distil every pending turn now. A model's failure is in the result's `error`, and its turns stay pending."""
+        from dsh_memory.curate import backlog
+
         return backlog.run(self._context, automatic=False)
 
     def consolidate(
         self, kind: Literal["daily", "dream", "weekly"], day: str | dt.date | None = None, *, draft: bool = False
     ) -> Report:
         """Run the `daily`, `dream` or `weekly` job now. A draft is shown and not published."""
+        from dsh_memory.curate.cycle import jobs
+
         chosen = None if day is None else reading.parse_day(self._context, day)
         return jobs.run(self._context, kind, day=chosen, draft=draft)
 
     def review(self, limit: int = 50, offset: int = 0) -> list[Candidate]:
         """Held notes first, then the quoted notes that could be published."""
+        from dsh_memory.curate import review
+
         return review.describe(self._context, review.waiting(self._context)[offset : offset + limit])
 
     def publish(self, *note_ids: str) -> list[Note]:
+        from dsh_memory.curate import review
+
         return review.publish(self._context, note_ids)
 
     def reject(self, *note_ids: str) -> list[Note]:
+        from dsh_memory.curate import review
+
         return review.reject(self._context, note_ids)
 
     def accept(self) -> int:
         """Trust the notes that came with a cloned repository, and return how many they are."""
+        from dsh_memory.curate import review
+
         return review.accept(self._context)
 
     def prune(self) -> upkeep.Pruned:
+        from dsh_memory.curate.cycle import daily
+
         return upkeep.prune(self._context, spared=daily.spared(self._context))
 
 

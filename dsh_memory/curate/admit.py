@@ -19,9 +19,6 @@ from dsh_memory.store.records import RULE_KINDS, Evidence, Kind, Note, Scope
 from dsh_memory.store.secrets import redact
 from dsh_memory.texts import DshMemoryError
 
-# Holds where the user's own words are newer than the note in use, so that recall shows both.
-CORRECTIONS = ("wide", "published")
-
 
 class Proposal(Struct, frozen=True):
     text: str

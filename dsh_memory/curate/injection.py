@@ -10,7 +10,6 @@ from msgspec import Struct
 from dsh_memory.curate import lookup
 from dsh_memory.curate.context import Context
 from dsh_memory.curate.lookup import Hit
-from dsh_memory.curate.paraphrase import same_topic
 from dsh_memory.search import render, snapshot
 from dsh_memory.search.terms import terms
 from dsh_memory.store import conversations, disk, episodes, ledger, notes, sections, tasks, turns
@@ -142,6 +141,8 @@ def _successors(context: Context, gone: list[Given], seen: Window, today: dt.dat
         for old in gone[:_GUESSED_EDITS]:
             alike = [n for n in typed if old.text and (n.text[:8] == old.text[:8] or n.text[-8:] == old.text[-8:])]
             if old.id not in found and old.id not in known.removed and 0 < len(alike) <= _GUESSED_EDITS:
+                from dsh_memory.curate.paraphrase import same_topic  # slow to load, and seldom needed
+
                 found.update((old.id, note) for note in alike if same_topic(old.text, note.text))
     return found
 

@@ -8,7 +8,6 @@ from functools import cache
 
 from msgspec import Struct
 
-from dsh_memory.curate.admit import CORRECTIONS
 from dsh_memory.curate.context import Context
 from dsh_memory.curate.upkeep import has_lapsed
 from dsh_memory.search import render
@@ -22,6 +21,8 @@ from dsh_memory.texts import DshMemoryError
 
 MAX_QUERY_CHARS = 8000
 _MOST_HITS = 1000
+# Holds where the user's own words are newer than the note in use, so that recall shows both.
+_CORRECTIONS = ("wide", "published")
 Keep = Callable[[Passage, Layer], bool]
 
 
@@ -162,7 +163,7 @@ def may_recall(context: Context, session: str, today: dt.date) -> Keep:
 def corrections(context: Context) -> dict[str, Note]:
     """For each note that a newer statement disputes, that statement, which awaits review."""
     holds = () if context.is_public else ledger.read(context.project).held.values()
-    return {old: hold.note for hold in holds if hold.reason in CORRECTIONS for old in hold.replaces}
+    return {old: hold.note for hold in holds if hold.reason in _CORRECTIONS for old in hold.replaces}
 
 
 def note_line(note: Note, disputed: dict[str, Note], text: str = "") -> str:

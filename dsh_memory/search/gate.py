@@ -113,7 +113,6 @@ def _is_personal(sentence: str) -> bool:
 
 def _units(sentence: str, skipped: set[str]) -> list[_Unit]:
     """Nothing for mere small talk. Beside other words, "night" or "second" may well be meant."""
-    small_talk, everyday, _ = _known_words()
     units: list[_Unit] = []
     seen, has_content = set(skipped), False
     for place, piece in enumerate(RUN.split(sentence)):
@@ -123,6 +122,7 @@ def _units(sentence: str, skipped: set[str]) -> list[_Unit]:
             units, has_content = units + found, has_content or bool(found)
             continue
         for term in spaced_terms(piece):
+            small_talk, everyday = _english_words()
             if term not in seen:
                 seen.add(term)
                 has_content = has_content or term not in small_talk
@@ -133,7 +133,7 @@ def _units(sentence: str, skipped: set[str]) -> list[_Unit]:
 
 def _character_units(run: str) -> Iterator[_Unit]:
     """Two characters make about one word. Pairs that straddle a known word or a particle prove nothing."""
-    _, everyday, known_word = _known_words()
+    everyday, known_word = _chinese_words()
     for place, piece in enumerate(known_word.split(run)):
         if place % 2 and piece not in everyday:
             continue
@@ -148,10 +148,14 @@ def _character_units(run: str) -> Iterator[_Unit]:
 
 
 @cache
-def _known_words() -> tuple[frozenset[str], frozenset[str], re.Pattern[str]]:
-    """Small talk and everyday words, English ones as terms, and a pattern for the Chinese ones and the particles."""
-    small_talk, everyday = (
-        frozenset([*spaced_terms(RUN.sub(" ", words)), *RUN.findall(words)]) for words in (SMALL_TALK, EVERYDAY)
-    )
-    chinese = [word for word in small_talk | everyday | STOP_PAIRS | STOP_CHARACTERS if not word.isascii()]
-    return small_talk, everyday, re.compile(f"({'|'.join(sorted(chinese, key=lambda word: (-len(word), word)))})")
+def _english_words() -> tuple[frozenset[str], frozenset[str]]:
+    """The terms of small talk, and of everyday words."""
+    return frozenset(spaced_terms(RUN.sub(" ", SMALL_TALK))), frozenset(spaced_terms(RUN.sub(" ", EVERYDAY)))
+
+
+@cache
+def _chinese_words() -> tuple[frozenset[str], re.Pattern[str]]:
+    """The everyday words, and a pattern for these, small talk and particles, with the longest first."""
+    everyday = frozenset(RUN.findall(EVERYDAY))
+    known = everyday.union(RUN.findall(SMALL_TALK), STOP_PAIRS, STOP_CHARACTERS)
+    return everyday, re.compile(f"({'|'.join(sorted(known, key=lambda word: (-len(word), word)))})")

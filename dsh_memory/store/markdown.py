@@ -24,8 +24,9 @@ _MARKS = re.compile(r"<!-- ([a-z0-9 -]{1,80}) -->$")
 _CONFLICT = re.compile(r"(<{7}|>{7}|\|{7})( |$)")
 _STRUCTURE = re.compile(r"#{1,6}(\s|$)|([-*_=]\s*){3,}$|<!--.*-->$")
 _FENCE = re.compile(r"`{3,}(?!.*`)|~{3,}")
-_SPACE_BY_CJK = re.compile(rf" (?=[{CJK}])|(?<=[{CJK}]) ")
-_WRAP_IN_CJK = re.compile(rf"(?<=[{CJK}])\n(?=[{CJK}])")
+# Ranges this wide are slow to compile, so that is left to their first use.
+_SPACE_BY_CJK = rf" (?=[{CJK}])|(?<=[{CJK}]) "
+_WRAP_IN_CJK = rf"(?<=[{CJK}])\n(?=[{CJK}])"
 
 
 class Entry(Struct, frozen=True):
@@ -58,7 +59,7 @@ def well_formed(text: str) -> str:
 
 def folded(text: str) -> str:
     """`text` without the differences that a reader would not call a change."""
-    return _SPACE_BY_CJK.sub("", one_line(unicodedata.normalize("NFKC", text).casefold()))
+    return re.sub(_SPACE_BY_CJK, "", one_line(unicodedata.normalize("NFKC", text).casefold()))
 
 
 def text_hash(text: str, length: int = 10) -> str:
@@ -147,7 +148,7 @@ def _continues(previous: str, line: str, in_bullet: bool) -> bool:
 
 def _entry(lines: list[str]) -> Entry:
     raw = "".join(lines)
-    text = one_line(_WRAP_IN_CJK.sub("", "\n".join(line.strip() for line in lines)))
+    text = one_line(re.sub(_WRAP_IN_CJK, "", "\n".join(line.strip() for line in lines)))
     if start := _BULLET.match(text):
         text = text[start.end() :]
     marks: tuple[str, ...] = ()

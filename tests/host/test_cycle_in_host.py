@@ -31,6 +31,19 @@ def test_daily_dream_and_weekly_run_by_command(home, model):
         texts = [path.read_text(encoding="utf-8") for path in (home.workspace / "memory").glob(pattern)]
         assert any("The kiln moved north." in text for text in texts), pattern
     assert heard["diagnostics"] and not heard["alerts"]
+    assert (home.workspace / f"memory/.archive/daily/{day}.md").exists()
+    assert {request.body["model"] for request in model.jobs} == {model.chats[0].body["model"]}
+
+
+def test_the_tool_shows_a_draft_and_publishes_nothing(home, model):
+    model.answer = {"summary": "窑温定在 1240 度"}
+    with home.install("sdk").sdk() as dsh:
+        dsh.run("The kiln fires at 1240 degrees", session_id="a")
+        eventually(home.said)
+        model.script(Reply(tools=[("memory_dream", {"kind": "daily"})]))
+        dsh.run("Draft a journal", session_id="a")
+    assert model.chats[-1].has("窑温定在 1240 度")
+    assert not list(home.workspace.glob("memory/20*.md"))
 
 
 def test_a_scheduled_run_that_fails_raises_one_alert(home, model):

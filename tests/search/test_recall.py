@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -91,3 +93,13 @@ def test_a_corrected_turn_and_its_reply_are_not_recalled(world):
 def test_a_corrected_turn_is_still_recalled_for_what_else_it_said(world):
     corrected_port(world, "Staging is on port 8100, and the kiln is in the cellar")
     assert "cellar" in world.memory.recall("where is our kiln?").hits[0].text
+
+
+def test_a_first_recall_does_not_wait_for_the_grammar_to_load(tmp_path):
+    script = """import sys; from dsh_memory import Memory
+with Memory(sys.argv[1], home=sys.argv[1] + "/home") as memory:
+    memory.add("The kiln is in the cellar")
+    print(memory.recall("where is our kiln?").hits[0].text, [name for name in sys.modules if ".grammar" in name])"""
+    assert (
+        subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True) == "The kiln is in the cellar []\n"
+    )

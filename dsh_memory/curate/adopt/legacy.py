@@ -6,7 +6,6 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from dsh_memory.curate.adopt import delivery, folders
 from dsh_memory.curate.context import Context
 from dsh_memory.store import disk
 from dsh_memory.texts import DshMemoryError, Notice
@@ -31,6 +30,8 @@ def merge_once(context: Context) -> None:
 
 
 def _try(context: Context) -> None:
+    from dsh_memory.curate.adopt import delivery, folders  # every start comes through this module
+
     folder, shared = folder_of(context.home, context.settings.legacy_root), context.shared
     earlier = {record.folder: record for record in shared.records(_FILE, _Merged)}.get(str(folder))
     if folder == shared.root or (earlier and not earlier.left_out):
