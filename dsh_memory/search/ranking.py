@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
@@ -21,6 +22,7 @@ _LINK_FREQUENCY = 20
 _LINKED = 8
 _FAINTEST_MEANING = 0.15
 _WEAKEST_LINK = 0.25
+_PART_OF_DATE = re.compile(r"\d\d?|(?:19|20)\d\d(?:_.*)?")  # to share a date is not to share a subject
 
 
 class Ranking:
@@ -77,6 +79,7 @@ class Ranking:
             reader.load(c.number + step for c in messages for step in (-2, -1, 1, 2))
         self.scorer.score(found)
         self.candidates += [c for c in found if not matching_only or self._matches(c)]
+        self._taken = {(c.reader, c.row.passage.key) for c in self.candidates}  # the others may yet be included
         self.sort()
 
     def _matches(self, candidate: Candidate) -> bool:
@@ -105,6 +108,7 @@ class Ranking:
         """For other passages, the share that they hold of the rare terms which `best` adds to the query."""
         reader, scorer = best.reader, self.scorer
         added = set(best.row.terms.split(None, _LINK_SOURCE_TERMS)[:_LINK_SOURCE_TERMS]) - scorer.query.weights.keys()
+        added = {term for term in added if not _PART_OF_DATE.fullmatch(term)}
         most = max(_LINK_FREQUENCY, reader.passages // 2000)
         rare = sorted((count, term) for term, count in reader.frequencies(added).items() if 1 < count <= most)
         worths = {term: scorer.rarity(count) for count, term in rare[:_LINK_TERMS]}

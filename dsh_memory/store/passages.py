@@ -7,6 +7,7 @@ import io
 import re
 import zlib
 from collections.abc import Iterable, Iterator
+from functools import cache
 
 from msgspec import Struct
 
@@ -15,11 +16,13 @@ from dsh_memory.store.disk import Stamp
 from dsh_memory.store.layer import DREAMS, PUBLISHED, Layer
 from dsh_memory.store.records import KINDS, Logged, Passage, Source
 from dsh_memory.store.secrets import redact
+from dsh_memory.texts import catalogue
 
 _PASSAGE_CHARS = 1200
 _LOG_FILE = re.compile(r".*\.jsonl")
 _DAY_FILE = re.compile(r"\d{4}-\d\d-\d\d\.md")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
+_DAYS = re.compile(rf"{_DAY.pattern}(?:, {_DAY.pattern})*")
 _CLOCK_HEADING = re.compile(r"#+\s*([01]?\d|2[0-3])[:：]([0-5]\d)\b")
 # Each folder of prose, and what its files are. The first match counts.
 _PROSE: tuple[tuple[str, Source], ...] = (
@@ -180,6 +183,8 @@ def _prose(layer: Layer, name: str, text: str, block: str = "") -> Iterator[Pass
     named = _DAY.search(block)
     time = _midnight(layer, turns.day_of(named[0] if named else name))
     session = episodes.session_of(name.removeprefix("short-term/")) if name.startswith("short-term/") else ""
+    if source in ("weekly", "dream"):
+        text = "\n".join(line for line in text.splitlines() if _DAYS.sub("{days}", line) not in _bookkeeping())
     for heading, body in _chunks(text):
         if time and (clock := _CLOCK_HEADING.match(heading)):
             time = time.replace(hour=int(clock[1]), minute=int(clock[2]))
@@ -188,6 +193,14 @@ def _prose(layer: Layer, name: str, text: str, block: str = "") -> Iterator[Pass
         # Keyed by what it says, so that the copies of a day are one passage.
         key = f"{source}:{time and time.date()}:{markdown.text_hash(body, 16)}"
         yield Passage(key, block or key, source, redact(body), time, session, recallable=source != "archive")
+
+
+@cache
+def _bookkeeping() -> frozenset[str]:
+    """The lines in which a review or a dream lists its days. They are no memory, yet would match every date."""
+    strings = [pair for language in ("en", "zh") for pair in catalogue(language).items()]
+    coverage = [f"- {{days}}: {text}" for key, text in strings if key.startswith("cycle.day.")]
+    return frozenset([*coverage, *(text for key, text in strings if key == "cycle.dream.sources")])
 
 
 def _chunks(text: str) -> Iterator[tuple[str, str]]:

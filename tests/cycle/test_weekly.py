@@ -150,3 +150,15 @@ def test_the_users_own_archives_under_history_are_searchable(world):
     for folder in ("monthly", "notes", "dreams"):
         world.write(f"history/{folder}/2025-11.md", f"Quince harvest in {folder}\n")
     assert len(world.memory.search("quince")) == 3
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_search_gives_a_review_or_a_dream_without_its_list_of_days(week, language):
+    week.configure(language=language)
+    week.answer({"summary": "A cobalt dream"}, {"summary": "A cobalt week"})
+    week.run("dream")
+    week.run("weekly")
+    assert sorted(hit.text for hit in week.memory.search("cobalt") if hit.source != "daily") == [
+        "A cobalt dream",
+        "A cobalt week",
+    ]

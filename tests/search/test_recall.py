@@ -103,3 +103,13 @@ with Memory(sys.argv[1], home=sys.argv[1] + "/home") as memory:
     assert (
         subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True) == "The kiln is in the cellar []\n"
     )
+
+
+def test_a_shared_date_does_not_bring_in_another_subject(shelf):
+    shelf.told("The kiln was serviced on 2026-01-09", "Passport expired 2026-01-09")
+    assert shelf.recalled("When was our kiln serviced?") == ["The kiln was serviced on 2026-01-09"]
+
+
+def test_the_rare_name_in_the_best_hit_brings_in_the_next_conversation(shelf):
+    shelf.told("The fair that lasts nine days is Quillmarket", "Quillmarket takes place in Ghent")
+    assert "Ghent" in shelf.recalled("Where is our fair that lasts nine days?")[1]
