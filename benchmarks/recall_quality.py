@@ -16,6 +16,8 @@ import json
 import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from statistics import mean
 from typing import Any
@@ -27,7 +29,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dsh_memory import Memory, Message
-from dsh_memory.search import weights
+from dsh_memory.search import embedders, weights
 from dsh_memory.search.terms import terms
 
 CASES = json.loads((Path(__file__).parent / "recall_cases.json").read_text(encoding="utf-8"))
@@ -56,8 +58,12 @@ class Store:
             for note in record.get("notes", ()):
                 memory.add(note)
 
-    def open(self, **config: str) -> Memory:
-        return Memory(self.folder, home=self.folder / "home", config=config)
+    @contextmanager
+    def open(self, **config: str) -> Iterator[Memory]:
+        with Memory(self.folder, home=self.folder / "home", config=config) as memory:
+            yield memory
+            if warnings := memory.status().warnings:  # a model that fails would be measured as keywords
+                raise SystemExit(warnings[0])
 
 
 def asked_at(question: Record) -> dt.datetime | None:
@@ -212,6 +218,8 @@ def main() -> None:
     if not (files and unrelated):
         parser.error(f"{options.folder} needs a .jsonl file of stores and an unrelated*.jsonl")
     modes: dict[str, dict[str, str]] = {"": {}}
+    if options.model:  # each store would load it again
+        embedders.load = cache(embedders.load)
     for mode in ("fallback", "hybrid") if options.model else ():
         modes[f", {mode}"] = {"autoRecallMode": mode, "embeddingProvider": "onnx", "embeddingModel": options.model}
     with tempfile.TemporaryDirectory() as temporary:

@@ -41,6 +41,7 @@ class Status(Struct, frozen=True, kw_only=True):
 def warnings(context: Context) -> list[str]:
     """What the reading so far has run into."""
     notices = [*context.warnings, *(notice for layer in context.layers for notice in list(layer.warnings.values()))]
+    notices += context.finder.warnings
     if not context.project.accepted:
         notices.append(Notice("status.unaccepted"))
     return list(dict.fromkeys(notice.say(context.settings.spoken_language) for notice in notices))

@@ -16,6 +16,7 @@ Embed = Callable[[Sequence[str]], Any]  # one row of numbers for each text
 
 _MODEL_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _MOST_TOKENS = 256
+_MOST_UNKNOWN = 0.15  # of a text's tokens
 _REQUEST_SECONDS = 20
 
 
@@ -36,6 +37,7 @@ def _onnx(model: str) -> Embed:
     tokenizer: Any = Tokenizer.from_file(_model_file(model, ["tokenizer.json"]))
     if hasattr(tokenizer, "compile"):  # from tokenizers 1.0, which Python 3.10 cannot have
         tokenizer = tokenizer.compile()
+    unknown = {tokenizer.token_to_id(token) for token in ("[UNK]", "<unk>")}
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # it runs beside the user's own work
     session = onnxruntime.InferenceSession(_model_file(model, _MODEL_FILES), options, ["CPUExecutionProvider"])
@@ -48,7 +50,9 @@ def _onnx(model: str) -> Embed:
         ids = np.array([tokens[:-1][:_MOST_TOKENS] + tokens[-1:]], np.int64)
         known = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         output = session.run(None, {name: known[name] for name in inputs})[0][0]
-        return output.mean(axis=0) if output.ndim == 2 else output
+        vector = output.mean(axis=0) if output.ndim == 2 else output
+        # To an English model all Chinese looks alike. A vector of zeros is near to nothing.
+        return vector * (sum(token in unknown for token in tokens) <= _MOST_UNKNOWN * len(tokens))
 
     return lambda texts: [embed(text) for text in texts]
 

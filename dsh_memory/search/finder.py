@@ -52,7 +52,6 @@ class Status(Struct, frozen=True):
     passages: int
     building: bool
     vectors: int
-    embedding_error: Notice | None
 
 
 class Finder:
@@ -147,9 +146,13 @@ class Finder:
             return sum(reader.passages for reader in readers), sum(map(meaning.count, readers)) if meaning else 0
 
         passages, vectors = self._read(indexes, counts)
-        return Status(
-            passages, any(index.chore.running for index in indexes), vectors, meaning.error if meaning else None
-        )
+        return Status(passages, any(index.chore.running for index in indexes), vectors)
+
+    @property
+    def warnings(self) -> list[Notice]:
+        """Why the embedding model failed, until it next works."""
+        meaning = self._meaning and self._current_meaning()
+        return [meaning.error] if meaning and meaning.error else []
 
     def close(self) -> None:
         with self._answering:

@@ -67,7 +67,7 @@ class Scorer:
             if weight and term in self.frequencies
         }
         self.weights = {term: worth[term] for term in sorted(worth, key=lambda t: -worth[t])[:_MOST_TERMS]}
-        self._meaning_worth = w.MEANING * max(sum(query.weights.values()), 1) * self.rarity(1)
+        self._meaning_worth = 0.0
         self.day_worth = w.DAY_ALONE * self.rarity(1)
         # A lone character is part of two terms in the stored text, but never a term of its own.
         self._needles = [(term, term if characters(term) == {term} else f" {term} ") for term in self.weights]
@@ -104,7 +104,10 @@ class Scorer:
         for candidate in candidates:
             candidate.counts = self._counts(candidate)
         zone = candidates[0].reader.layer.settings.zone
-        for candidate, score in zip(candidates, self._bm25(candidates), strict=True):
+        scores = self._bm25(candidates)
+        # Measured against the best match by words, so that meaning leads where they are weak and else only nudges.
+        self._meaning_worth = self._meaning_worth or max(w.MEANING * max(scores), w.MEANING_ALONE * self.rarity(1))
+        for candidate, score in zip(candidates, scores, strict=True):
             day = day_of(candidate.row.passage, zone)
             dated = candidate.dated = any(first <= day <= last for first, last in self.query.spans)
             score += self.day_worth * dated + self._meaning_worth * candidate.closeness

@@ -32,6 +32,7 @@ NOTE = 0.5
 ARCHIVED = -0.3
 
 DAY_ALONE = 0.2  # being from the named day, as a share of the rarest possible term
-MEANING = 0.6  # having the query's very meaning, as a share of having all its words
+MEANING = 0.4  # having the query's very meaning, as a share of the best score by words
+MEANING_ALONE = 1.0  # its least worth, in rarest possible terms
 LINK = 0.95  # how close to the best hit a passage comes by sharing its rare terms
 LINK_ALONE = 0.7  # of LINK, when it holds nothing else that was asked for

@@ -104,7 +104,7 @@ def test_a_failing_model_leaves_keywords_and_is_given_a_rest(shelf, endpoint, fa
     sent = len(endpoint.texts)
     assert shelf.found("ladder") == ["The ladder is red"]
     assert len(endpoint.texts) == sent
-    assert cause in status(shelf).embedding_error.say("en")
+    assert cause in shelf.memory.status().warnings[0]
 
 
 @pytest.mark.parametrize("background", [False, True])
@@ -122,7 +122,7 @@ def test_a_folder_without_a_model_is_named(shelf, tmp_path):
     shelf.told("The ladder is red")
     shelf.memory = shelf.open(embeddingProvider="onnx", embeddingModel=str(tmp_path), autoRecallMode="hybrid")
     assert shelf.found("ladder") == ["The ladder is red"]
-    assert "tokenizer.json" in status(shelf).embedding_error.say("en")
+    assert "tokenizer.json" in shelf.memory.status().warnings[0]
 
 
 def test_a_local_model_finds_a_paraphrase_by_name_and_from_a_folder(shelf):
@@ -136,3 +136,11 @@ def test_a_local_model_finds_a_paraphrase_by_name_and_from_a_folder(shelf):
         assert shelf.found("car wheels replacement")[0] == "My automobile needs new tyres"
         assert shelf.recalled("Should I replace the wheels on the car?") == ["My automobile needs new tyres"]
         assert shelf.recalled("Write a function that reverses a linked list") == []
+
+
+def test_an_english_model_leaves_chinese_to_the_keywords(shelf):
+    shelf.told("周五去看牙医", "阳台的栏杆需要刷漆")
+    shelf.memory = shelf.open(embeddingProvider="onnx", embeddingModel=MODEL, autoRecallMode="hybrid")
+    assert shelf.found("栏杆") == ["阳台的栏杆需要刷漆"]
+    assert shelf.recalled("解释一下量子纠缠") == []
+    assert (status(shelf).vectors, shelf.memory.status().warnings) == (2, [])
