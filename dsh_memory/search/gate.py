@@ -53,7 +53,6 @@ class _Unit(Struct):
 
 class Gate:
     def __init__(self, query: Query) -> None:
-        self._query = query
         # "The export died again. Any idea why?" has its subject outside its question.
         sentences = list(dict.fromkeys([*query.focus, *[query.plain] * (len(query.plain) <= _WHOLE_CHARS)]))
         self._own_subject: set[str] = set()  # "is it raining?" only looks like a follow-up

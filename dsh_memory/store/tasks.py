@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Literal, get_args
+from typing import Literal
 
 from msgspec import Struct
 
@@ -13,7 +13,6 @@ from dsh_memory.texts import say
 
 FILE = ".state/tasks.jsonl"
 Status = Literal["requested", "in_progress", "blocked", "completed", "cancelled", "reopened"]
-STATUSES: tuple[Status, ...] = get_args(Status)
 
 
 class TaskEvent(Struct, frozen=True, omit_defaults=True):
