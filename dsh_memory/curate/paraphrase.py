@@ -43,6 +43,7 @@ class _Gist(Struct, frozen=True):
     denied: tuple[bool, ...]
     shades: str
     is_dated: bool
+    outline: int
 
 
 def same_fact(a: str, b: str) -> bool:
@@ -76,9 +77,14 @@ def contradicts(a: str, b: str) -> bool:
     if first.denied == (False, True) and first.claims == second.claims[::-1]:
         return True  # "tabs over spaces" and "spaces over tabs"
     changed = [pair for pair in zip(first.claims, second.claims, strict=True) if pair[0] != pair[1]]
-    if len(changed) != 1 or len(first.claims) < 2 or not all(claim.lstrip("-")[:1].isdigit() for claim in changed[0]):
+    if len(changed) != 1 or len(first.claims) < 2 or not all(map(_is_number, changed[0])):
         return False
     return not _is_label(changed[0][0], read(a))
+
+
+def outline(text: str) -> int:
+    """Equal for any two notes that contradict each other, so that a note need not be compared with all others."""
+    return _gist(text).outline
 
 
 def same_topic(a: str, b: str) -> bool:
@@ -117,12 +123,17 @@ def _gist(text: str) -> _Gist:
         tuple(word.polarity != "+" for word in claims),
         intern(" ".join(sorted(shades))),
         any(word.sort == "date" for word in claims),
+        hash(frozenset(claim for claim in map(_claim, claims) if not _is_number(claim))),
     )
 
 
 def _claim(word: Word) -> str:
     claim = word.meanings[0] if len(word.meanings) == 1 and not word.sort else word.key
     return claim + "<" * ("former" in word.marks)
+
+
+def _is_number(claim: str) -> bool:
+    return claim.lstrip("-")[:1].isdigit()
 
 
 def _is_liking(word: Word) -> bool:

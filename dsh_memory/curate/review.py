@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from dsh_memory.curate import notebook
 from dsh_memory.curate.context import Context, Editors
-from dsh_memory.curate.paraphrase import contradicts
+from dsh_memory.curate.paraphrase import contradicts, outline
 from dsh_memory.store import ledger, markdown, notes, scaffold, turns
 from dsh_memory.store.records import Evidence, Logged, Note
 from dsh_memory.store.secrets import redact
@@ -43,6 +43,9 @@ def waiting(context: Context) -> list[Note]:
 
 def describe(context: Context, chosen: Sequence[Note]) -> list[Candidate]:
     holds, live = ledger.read(context.project).held, notebook.live(context)
+    alike: dict[int, list[Note]] = {outline(note.text): [] for note in chosen if note.place != "held"}
+    for old in live if alike else ():
+        alike.get(outline(old.text), []).append(old)
 
     def candidate(note: Note) -> Candidate:
         evidence = ledger.read(context.layer(note.scope)).evidence.get(note.id, [])
@@ -50,7 +53,7 @@ def describe(context: Context, chosen: Sequence[Note]) -> list[Candidate]:
             hold = holds[note.id]
             return Candidate(note, hold.reason, evidence, [old for old in live if old.id in hold.replaces])
         rivals = [hold.note for hold in holds.values() if note.id in hold.replaces]
-        rivals += [old for old in live if old.id != note.id and contradicts(old.text, note.text)]
+        rivals += [old for old in alike[outline(note.text)] if old.id != note.id and contradicts(old.text, note.text)]
         return Candidate(note, "", evidence, rivals)
 
     return [candidate(note) for note in chosen]

@@ -135,6 +135,13 @@ class Review(Operation, frozen=True):
         return {"items": found, "more": len(review.waiting(asked.context)) > self.offset + _CARDS}
 
 
+class Typing(Operation, frozen=True):
+    """Looks for hand edits during the pause before a search, as years of memory are thousands of files."""
+
+    def run(self, asked: Asked) -> object:
+        return {"building": asked.context.finder.status(asked.context.layers).building}
+
+
 class Search(Operation, frozen=True):
     query: Annotated[str, Meta(max_length=lookup.MAX_QUERY_CHARS)]
     offset: Annotated[int, Meta(ge=0, le=900)] = 0
@@ -159,4 +166,4 @@ class Given(Operation, frozen=True):
         return browse.page(told, self.offset, _CARDS)
 
 
-OPERATIONS = (Notes, Why, Index, Calendar, Days, Read, Conversation, Tasks, Review, Search, Given)
+OPERATIONS = (Notes, Why, Index, Calendar, Days, Read, Conversation, Tasks, Review, Typing, Search, Given)

@@ -10,6 +10,7 @@ import { LooseEditors } from './editor.js'
 import { NoteRow } from './note.js'
 
 const PAUSE_MS = 80
+const FRESH_MS = 1000
 const MAX_QUERY_CHARS = 8000
 const STRANDS = { diary: 'diary', letter: 'letters', daily: 'journals', dream: 'journals', weekly: 'journals' }
 
@@ -20,6 +21,7 @@ export function SearchBox({ visible }) {
   const [typed, setTyped] = React.useState(query)
   const field = React.useRef()
   const timer = React.useRef()
+  const announced = React.useRef(0)
   React.useEffect(() => setTyped(query), [query])
   React.useEffect(() => () => clearTimeout(timer.current), [])
   React.useEffect(() => {
@@ -36,6 +38,10 @@ export function SearchBox({ visible }) {
   const type = (text, composing) => {
     setTyped(text)
     clearTimeout(timer.current)
+    if (text && Date.now() - announced.current > FRESH_MS) {
+      announced.current = Date.now()
+      session.call('typing').catch(() => {}) // the search that follows reports any trouble
+    }
     if (!composing)
       timer.current = setTimeout(() => session.set({ query: text, conversation: null }), text ? PAUSE_MS : 0)
   }
