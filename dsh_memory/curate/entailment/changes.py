@@ -6,8 +6,8 @@ from itertools import pairwise, product
 
 from dsh_memory.curate.entailment.pair import STANDING, Pair, has
 from dsh_memory.curate.grammar.clauses import clauses_of, content, phrases
-from dsh_memory.curate.grammar.matching import counterparts, is_reversed, left_out
-from dsh_memory.curate.grammar.subjects import is_about_listener, leading_name, third_party
+from dsh_memory.curate.grammar.matching import counterparts, is_reversed, is_swapped, left_out
+from dsh_memory.curate.grammar.subjects import SPEAKER, is_about_listener, is_verb, leading_name, third_party
 from dsh_memory.curate.grammar.words import Word
 
 
@@ -37,9 +37,11 @@ def _polarity(word: Word) -> str:
 
 def other_person(pair: Pair) -> str:
     """Holds "is vegetarian" for "my sister is vegetarian", and "Tom loves hiking" for "I love hiking"."""
+    if _drops_subject(pair):
+        return "hearsay"
     subject: list[Word] = []
     for clause in clauses_of(pair.said):
-        carried = [] if has(clause[:3], "#self|now|现在") else subject
+        carried = [] if has(clause[:3], "#self|now|现在|please") else subject
         subject = third_party(clause) or (leading_name(clause) if pair.is_about_user else []) or carried
         if pair.is_about_user and is_about_listener(clause) and not counterparts(clause[0], pair.user):
             subject = clause[:1]
@@ -51,6 +53,25 @@ def other_person(pair: Pair) -> str:
         if any(not counterparts(owner[0], clause) and not has(clause, "#anaphor|#other") for clause in own):
             return "hearsay"
     return ""
+
+
+def _drops_subject(pair: Pair) -> bool:
+    """A note with no subject is read as the user's: "[our rival] charges $49", "[I met a friend.] 在深圳开公司"."""
+    first, *rest = pair.note
+    if first.is_unspaced:
+        met_someone = any(clause[-1].is_person for clause in clauses_of(pair.around))
+        return pair.is_about_user and met_someone and not pair.was_said("#self|#wish|#not|你")
+    takes_object = has(rest[:1], "a|an|the") or any(word.sort == "number" for word in rest[:1])
+    is_plural_noun = any(is_verb(word) or word.text == "go" for word in rest[:1])  # "Deploys go out on Tuesdays"
+    if not first.text.endswith("s") or is_plural_noun or not (is_verb(first) or takes_object):
+        return False
+    for clause in pair.anchored:
+        for at, word in enumerate(clause):
+            # Nobody says "works" of themselves.
+            if word.text == first.text and not any(earlier.text in SPEAKER for earlier in clause[:at]):
+                dropped = [earlier for earlier in content(clause[:at]) if not counterparts(earlier, pair.note)]
+                return bool(dropped) if at else has(pair.around, "#other")
+    return False
 
 
 def _names(subject: list[Word], clause: list[Word], pair: Pair) -> bool:
@@ -80,6 +101,8 @@ def other_time(pair: Pair) -> str:
 def other_relation(pair: Pair) -> str:
     """All the words were said, but not of each other."""
     if any(is_reversed(mine, theirs) for mine in clauses_of(pair.note) for theirs in pair.anchored):
+        return "mixed"
+    if is_swapped(pair.note, pair.said):
         return "mixed"
     spoken = {phrase[0].phrase: phrase for phrase in phrases(pair.said + pair.around)}
     previous: list[Word] = []

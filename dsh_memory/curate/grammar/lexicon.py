@@ -27,12 +27,12 @@ ROLES = {
         注意 项目 仓库 团队 进行 方面 时候 情况 自己 本人 一名 位于 属于 作为 关于 对于 相关 方式 东西 一家 从小
         以 偏 否则 起来 先 再 是否 不仅 不但 不管 无论 不然 要不然 不得不 没问题 没错 约 左右 大约 上面 上方 下面
         里面 帮我记 帮我记住 记一下 记下 说一下 说实话 话说 来说 也就是说 就是 还是 保持 设置 设为 设成 定为 定在
-        放在 患有 就行 就好 即可 称为 称作 近 将近 那么 这么 这边 这块 这里 是的 而已 来着 超级 贼 巨 实在
+        放在 患有 就行 就好 即可 称为 称作 近 将近 那么 这么 这边 这块 这里 这儿 是的 而已 来着 超级 贼 巨 实在
         目前为止 处于 具有 予以 均 皆 其中 本身 从事于 身为 担任 一共 总共 共""",
     # Asides, which stand where a comma would.
     "stop": """btw by_the_way fyi tbh imo ngl lol lmao haha anyway anyways heads_up just_so_you_know so_you_know
         fwiw for_the_record for_context for_future_reference for_reference note_to_self to_be_honest to_be_clear
-        顺便说下 顺便说一下 顺便说一句 顺便提一下 提醒一下 补充一下 跟你说哦 哦对""",
+        顺便说下 顺便说一下 顺便说一句 顺便提一下 提醒一下 补充一下 跟你说哦 哦对 说错了""",
     "to": "to 到 至 向 跟",
     "from": "from 从",
     "than": "than over 比",
@@ -44,7 +44,7 @@ ROLES = {
         would_rather would_love from_now_on going_forward in_future in_the_future
         by_default make_sure ensure* rule* policy convention* have_to has_to supposed_to can_not_live_without
         偏好 偏爱 倾向 希望 要求 需要 要 必须 务必 一定 请 麻烦 应 应该 应当 须 需 始终 永远 总是 一律 统一 以后
-        今后 往后 优先 默认 习惯 规定 约定 尽量""",
+        今后 往后 优先 默认 习惯 规定 规矩 约定 尽量""",
     "self": "i me my mine myself we us our ours let_us 我家 我 我们 我们组 咱 咱们 俺",
     "user": "user users 用户",
     "other": "he she him her his their they them someone somebody everyone people 他 她 他们 她们 别人 有人 人家 大家",

@@ -3,10 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import combinations, product
 
 from dsh_memory.curate.grammar.words import Word
 
 _PASSIVE = frozenset({"by", "used to", "被", "由"})
+_SYMMETRIC = frozenset({"am", "is", "are", "was", "were", "是", "and", "or", "和", "与", "或", "、"})
+_ORDERING = _SYMMETRIC | {"先", "再", "更", "then"}
+_SWAPPED_WORDS = 3
+_COMPARED_WORDS = 24
 _SUFFIXES = ("er", "r", "or", "ist", "ment", "at", "i")
 
 
@@ -46,6 +51,37 @@ def is_reversed(one: Sequence[Word], other: Sequence[Word]) -> bool:
         and any(is_content and place < pivot for place, is_content in order[at + 1 :])
         for at, (pivot, _) in enumerate(order)
     )
+
+
+def is_swapped(note: Sequence[Word], said: Sequence[Word]) -> bool:
+    """Whether the note follows what was said only once two of its parts change places: "Ann owes me", "I owe Ann".
+
+    Unlike `is_reversed`, it sees the speaker as a part, and works where words repeat.
+    """
+    if any(word.text in _PASSIVE for word in note) != any(word.text in _PASSIVE for word in said):
+        return False
+    spoken = _outline(said)
+    mine = [key for key in _outline(note) if key in spoken][:_COMPARED_WORDS]
+
+    def follows(keys: list[str]) -> bool:
+        rest = iter(spoken)
+        return all(key in rest for key in keys)
+
+    if follows(mine):
+        return False
+    for (first, second), *lengths in product(combinations(range(len(mine)), 2), *[range(1, _SWAPPED_WORDS + 1)] * 2):
+        one, other = mine[first : first + lengths[0]], mine[second : second + lengths[1]]
+        between, after = mine[first + lengths[0] : second], mine[second + lengths[1] :]
+        # "The database is Postgres" says what "Postgres is the database" says.
+        relates = not _SYMMETRIC.issuperset(between) or (between == ["是"] and bool(after))
+        if relates and _ORDERING.isdisjoint(one + other) and follows([*mine[:first], *other, *between, *one, *after]):
+            return True
+    return False
+
+
+def _outline(words: Sequence[Word]) -> list[str]:
+    kept = (word for word in words if word.role != "filler" or word.text in _ORDERING)
+    return ["i" if word.role in ("self", "user") else word.text if word.role == "filler" else word.key for word in kept]
 
 
 def _is_derived(word: Word, other: Word) -> bool:

@@ -7,7 +7,8 @@ import re
 _BLOCK = re.compile(
     r"""(?P<fence>```|~~~|\"\"\").*?(?:(?P=fence)|\Z)
     |<(?P<tag>[A-Za-z][\w-]{0,40})(?:\s[^<>]{0,200})?>.{0,8000}?</(?P=tag)>
-    |^(?:(?:From|Subject|发件人|主题)[:：]|-{2,20}[ ]?(?:Forwarded|Original|转发|原始)|Dear[ ]|尊敬的
+    |^(?:(?:From|Subject|发件人|主题)[:：]|-{2,20}[ ]?(?:Forwarded|Original|转发|原始)|Dear[ ](?![Aa]ssistant|AI)|尊敬的
+        |\w{1,12}[ ](?:[\d/-]{4,10}[ ])?\d\d?:\d\d(?::\d\d)?$
         |(?<=\n)(?:Hi|Hello|Hey)(?:[ ]\w{1,20}){0,2},$).*""",
     re.DOTALL | re.MULTILINE | re.VERBOSE,
 )
@@ -30,9 +31,10 @@ _INLINE_HANDOVER = re.compile(
 # A line of its own that points at what is below it.
 _POINTER = re.compile(
     r"""^(?:\w+\ ){0,3}(?:is|does|about|of|on|with)\ this\b
-    |^这.{0,6}(?:啥|什么|吗|怎么|咋)|(?:发来|发给我|发|写|转)的$""",
+    |^这.{0,6}(?:啥|什么|吗|怎么|咋)|(?:发来|发给我|发|写|转)的$|(?:刷|看|收|搜)到的|[群网]\w?[里上]的""",
     re.IGNORECASE | re.VERBOSE,
 )
+_THIS = re.compile(r"\b(?:this|these)\b(?: \w+){1,2}|这[份篇段条封则].{1,4}", re.IGNORECASE)
 _MATERIAL = re.compile(
     r"""\b(?:e-?mail|message|letter|log|output|error|trace|article|post|review|readme|doc|document|page|text|transcript
         |chat|thread|ticket|comment|snippet|excerpt|paragraph|passage|draft|bio|resume|cv|story|poem|lyric|script|file
@@ -50,12 +52,12 @@ _HANDOVER = re.compile(
         |here(?:['’]?s|\ is)\ (?:the|an?|his|her|what)(?!\ (?:thing|plan|deal|rules?|I|we)\b)
         |(?:look\ at|check|read|fix|edit|correct|improve|shorten|explain|review|reply\ to|answer
             |texted|sent|wrote|posted|got|found|saw|received)\ (?:me\ )?(?:this|these|it))\b
-    |翻译|润色|改写|总结|粘贴|转发|语法|如下|以下是|下面是|帮我[看改回]|[看改回]一?下这""",
+    |翻译|润色|改写|总结|粘贴|转发|语法|如下|以下是|下面是|帮我整?[看改回理]|[看改回]一?下这""",
     re.IGNORECASE | re.VERBOSE,
 )
 _OWN_WORDS = re.compile(
-    r"""\b(?:my|our|me|i|we|rules?|notes?|remember|fyi|things?|prefer\w*|conventions?|decisions?|updates?|context|background
-        |reminders?|lessons?|todo)\b|我|咱|规[则矩范]|约定|要求|记住|注意|背景|几[点件条个]|决定|教训|习惯""",
+    r"""\b(?:my|our|me|myself|i|we|rules?|notes?|remember|fyi|things?|prefer\w*|conventions?|decisions?|updates?|context|background
+        |reminders?|lessons?|todo)\b|我|咱|自己|规[则矩范]|约定|要求|记住|注意|背景|几[点件条个]|决定|教训|习惯""",
     re.IGNORECASE | re.VERBOSE,
 )
 
@@ -89,7 +91,8 @@ def announces_paste(text: str) -> bool:
 def _introduces(text: str, mark: re.Match[str]) -> bool:
     line = text[max(0, mark.start() - 100) : mark.start()].rpartition("\n")[2]
     if mark[0] == "\n":
-        return bool(_HANDOVER.search(line) or _POINTER.search(line)) and not re.search(r"[:：。？]|[.?] ", line)
+        points = _POINTER.search(line) or any(map(_MATERIAL.search, _THIS.findall(line)))
+        return bool(points or _HANDOVER.search(line)) and not re.search(r"[:：。？]|[.?] ", line)
     lead_in = re.split(r"[.!?] |[。！？]", line)[-1]
     if mark[0] not in ":：":
         return bool(_INLINE_HANDOVER.search(lead_in))

@@ -17,10 +17,11 @@ _END = re.compile(
 _ALIKE = str.maketrans("‘’“”「」『』–—。", '\'\'""""""--.')
 _JOKE = re.compile(
     r"""(?<!not\ )(?<!no\ )\b(?:kidding|joking|jk|j/k|sarcas\w+|yeah,?\ right|oh,?\ sure
+        |messing\ with\ you|pulling\ your\ leg|winding\ you\ up|made\ (?:that|it)\ up|trolling
         |a\ joke|said\ no\ one|as\ if!)(?!\w)
     |(?:\bI(?:['’]?m|\ am)\ (?:\w+ly\ )?(?:an?|the)\b|我是).{0,30}(?:\blol|\blmao|haha|😂|哈哈)
     |(?<!\S)/s\b|^\s*not[.!]|🙄|🙃
-    |(?<![没是])(?<!没有)(?<!不是在)开个?玩笑|逗你|骗你的|说着玩|才怪|狗头|瞎说的|瞎编的|吹牛|呵呵""",
+    |(?<![没是])(?<!没有)(?<!不是在)开个?玩笑|逗你|骗你的|说着玩|闹着玩|才怪|狗头|瞎说的|瞎编的|吹牛|呵呵""",
     re.IGNORECASE | re.VERBOSE,
 )
 _RETRACTION = re.compile(
@@ -103,7 +104,7 @@ def sentences(text: str) -> list[Sentence]:
 def taken_back(following: str) -> str:
     """The doubt that the opening of `following` casts on what was said just before."""
     opening = following.strip()[:30]
-    if _JOKE.search(opening):
+    if _JOKE.search(following.strip()[:50]):
         return "joke"
     return "retracted" if _RETRACTION.search(opening) or _CORRECTION.match(opening) else ""
 
