@@ -55,6 +55,8 @@ def admit(context: Context, editors: Editors, proposal: Proposal, verdict: suppo
     note = told_apart(note, (old for editor in editors.values() for old in editor.live.values()))
     case = _Case(editors, note, evidence, label(proposal.topic))
     twin = next((old for old in case.live if _is_same(old, note)), None)
+    if twin is None and _taken_back(editors, note, evidence, said):
+        return Outcome("rejected", "removed")
     if verdict.outcome == "held" or context.is_public:
         return Outcome("known", note=twin) if twin else case.hold(verdict.reason or "shared", [])
     claimed = [proposal.replaces] if isinstance(proposal.replaces, str) else proposal.replaces or []
@@ -104,6 +106,21 @@ def _unwanted(context: Context, editors: Editors, note: Note, evidence: Evidence
         if fresh_at is None and any(_is_same(old, note) for old in notes.read(editor.layer).retired):
             return "outdated"
     return ""
+
+
+def _taken_back(editors: Editors, note: Note, evidence: Evidence | None, said: dt.datetime) -> bool:
+    """Whether the user has undone, reworded or deleted it since. A tool may save it before its turn is distilled."""
+    for editor in editors.values():
+        known = editor.ledger
+        gone = [old for old, time in known.withdrawn.values() if note.trust == "inferred" or said < time]
+        gone += (
+            known.latest[key]
+            for key in known.placed - editor.live.keys()
+            if evidence and any(item.key == evidence.key for item in known.evidence.get(key, ()))
+        )
+        if any(_is_same(old, note) for old in gone):
+            return True
+    return False
 
 
 class _Case:

@@ -41,6 +41,10 @@ class Change(Struct, frozen=True, omit_defaults=True):
         return note
 
 
+def _keeps(change: Change, note: Note) -> bool:
+    return change.after is not None and change.after.id == note.id
+
+
 class Ledger:
     """What the changes add up to."""
 
@@ -54,9 +58,12 @@ class Ledger:
         self.held: dict[str, Change] = {}
         self.rejected: dict[str, Note] = {}
         self.removed: dict[str, Change] = {}  # taken away on purpose, and not added since
+        self.withdrawn: dict[str, tuple[Note, dt.datetime]] = {}  # wordings that an edit or an undo took away, and when
         self.vouched: set[str] = set()  # written on this machine, so not from a cloned repository
         self._earlier: dict[str, set[str]] = {}
         for change in self.changes:
+            if change.action in ("edit", "undo") and (old := change.before) and not _keeps(change, old):
+                self.withdrawn[old.id] = (old, change.time)
             if change.id not in self.undone and not change.undoes:
                 self._apply(change, machine)
 

@@ -112,3 +112,26 @@ def test_a_line_with_a_masked_secret_is_never_rewritten(world, action):
     with pytest.raises(DshMemoryError, match="masked"):
         getattr(world.memory, action)(world.memory.notes()[0].id)
     assert "13800138000" in world.read("facts.md")
+
+
+@pytest.mark.parametrize(("how", "left"), [("undo", []), ("edit", ["Hanna"]), ("by hand", ["Hanna"])])
+def test_distilling_a_turn_does_not_bring_back_what_the_user_took_back(world, how, left):
+    said = "My daughter is called Anna"
+    world.say(said)
+    world.tool("memory_write", text=said, quote=said)
+    if how == "undo":
+        world.memory.undo()
+    elif how == "edit":
+        world.memory.edit(world.memory.notes()[0].id, said.replace("Anna", "Hanna"))
+    else:
+        world.write("facts.md", world.read("facts.md").replace("Anna", "Hanna"))
+    result = world.distil({"text": said, "quote": said, "replaces": [note.id for note in world.memory.notes()]})
+    assert result.rejected == {"removed": 1} and [text.split()[-1] for text in world.texts()] == left
+    assert world.learn(said, session="s2")
+
+
+def test_the_assistant_cannot_teach_a_wording_that_the_user_corrected(world):
+    world.memory.edit(world.learn("The mascot is an otter").id, "The mascot is a beaver")
+    world.say("Draw it", "The mascot is an otter", session="s2")
+    world.distil({"text": "The mascot is an otter", "quote": "The mascot is an otter"})
+    assert world.texts() == ["The mascot is a beaver"]
