@@ -175,7 +175,8 @@ class _Case:
             return self.hold(reason, rivals)
         old = rivals[0]
         if self._is_older_than(old):  # learnt late, as in a backfill: it goes straight into history
-            past = replace(self.note, scope=old.scope, place="replaced", until=old.date)
+            until = max(filter(None, (old.date, self.note.date)), default=None)
+            past = replace(self.note, scope=old.scope, place="replaced", until=until)
             if not twin and past not in notes.read(self.editors[old.scope].layer).retired:
                 self.editors[old.scope].put("replace", None, past, evidence=self.evidence, topic=self.topic)
             return Outcome("known", note=old)
@@ -196,7 +197,10 @@ class _Case:
         return "wide" if len(rivals) > 1 or reaches_further or not on_topic else ""
 
     def _is_older_than(self, old: Note) -> bool:
+        known = self.editors[old.scope].ledger
+        typed = (made for made in known.changes if made.author == "user" and made.action in ("add", "edit"))
         times = [item.time.timestamp() for item in self._evidence_of(old)]
+        times += (made.time.timestamp() for made in typed if made.note.id == old.id and made.id not in known.undone)
         if times and self.evidence:
             return self.evidence[0].time.timestamp() < max(times)
         return bool(old.date and self.note.date and self.note.kind != "events" and self.note.date < old.date)

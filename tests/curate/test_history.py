@@ -135,3 +135,13 @@ def test_the_assistant_cannot_teach_a_wording_that_the_user_corrected(world):
     world.say("Draw it", "The mascot is an otter", session="s2")
     world.distil({"text": "The mascot is an otter", "quote": "The mascot is an otter"})
     assert world.texts() == ["The mascot is a beaver"]
+
+
+def test_a_waiting_turn_does_not_replace_what_the_user_typed_after_it(world):
+    said = "Staging listens on port 8100"
+    world.say(said)
+    typed = world.memory.add("Staging listens on port 8200")
+    world.distil({"text": said, "quote": said, "replaces": typed.id})
+    assert world.memory.notes() == [typed] and "8100" in world.read("archive/facts-2026.md")
+    world.learn("Staging listens on port 8300", replaces=typed.id)
+    assert world.texts() == ["Staging listens on port 8300"]
