@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 
 from msgspec import Struct
 
@@ -33,7 +34,7 @@ def forget(context: Context, target: str, *, dry_run: bool) -> Forgotten:
     for layer in layers:
         recover(layer)
     present = [layer for layer in layers if layer.root.is_dir() or layer.stamp("MEMORY.md")]
-    kind, aimed = tracing.aim(context, present, markdown.well_formed(target).strip())
+    kind, aimed = tracing.aim(context, present, _bare(markdown.well_formed(target).strip()))
     if not dry_run:
         # First, so that a distillation under way drops its answer instead of adding to what is traced here.
         salt = os.urandom(8).hex()
@@ -64,6 +65,13 @@ def forget(context: Context, target: str, *, dry_run: bool) -> Forgotten:
     if not dry_run:
         _erase_derived(context, layers, aimed, sessions)
     return Forgotten(kind, erased, [notice.say(context.settings.spoken_language) for notice in unreached], dry_run)
+
+
+def _bare(target: str) -> str:
+    """No shell takes the quotes off in a chat, and a sentence is typed with a full stop that its note may lack."""
+    quoted = re.fullmatch(r"(?s)[\"'`“‘「『](.*)[\"'`”’」』][.。]?", target)
+    bare = (quoted[1] if quoted else target).strip().rstrip(".。")
+    return bare if len(markdown.folded(bare[:100])) >= 2 else target
 
 
 def _exclude(context: Context, entries: list[exclusions.Exclusion]) -> None:

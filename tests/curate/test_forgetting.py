@@ -199,3 +199,10 @@ def test_a_file_that_cannot_be_read_is_named(world):
 def test_a_target_that_is_too_short_or_too_long_is_refused(world, target):
     with pytest.raises(DshMemoryError):
         world.memory.forget(target)
+
+
+@pytest.mark.parametrize("typed", ['"Maria Lopez"', "“Maria Lopez”", "「Maria Lopez」", "My therapist is Maria Lopez."])
+def test_quotes_and_a_full_stop_are_no_part_of_what_to_forget(world, typed):
+    world.learn("My therapist is Maria Lopez")
+    world.command(f"forget {typed} --yes")
+    assert world.files_holding("Lopez") == []
