@@ -276,4 +276,7 @@ def _offers(settings: Settings, tool: str) -> bool:
 
 
 def usage_of(command: Command) -> str:
-    return " ".join(filter(None, (command.name, command.usage, *(f"[--{flag}]" for flag in command.flags))))
+    flags = " ".join(f"[--{flag}]" for flag in command.flags)
+    # After a note's text, a flag would be part of the note.
+    parts = (flags, command.usage) if "<text>" in command.usage else (command.usage, flags)
+    return " ".join(filter(None, (command.name, *parts)))

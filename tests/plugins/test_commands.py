@@ -76,3 +76,7 @@ def test_a_plugin_that_fails_harms_neither_capture_nor_the_others(world):
     world.learn("This repo uses uv")
     text = world.ask("hello", logged=False)
     assert "uses uv" in text and text.endswith("Sunny, for s2")
+
+
+def test_help_puts_a_flag_where_it_is_not_taken_for_the_notes_text(world):
+    assert "add [--global] [kind] <text> —" in world.command("help")
