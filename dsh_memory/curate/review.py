@@ -41,8 +41,14 @@ def waiting(context: Context) -> list[Note]:
     return held(context) + [note for note in notebook.in_use(context) if note.trust == "quoted"]
 
 
+def _disputed_by(context: Context, hold: ledger.Change) -> set[str]:
+    """The ids of the notes that a held one would replace. They may have been edited or corrected while it waited."""
+    return {key for layer in context.layers for key in ledger.read(layer).with_successors(hold.replaces)}
+
+
 def describe(context: Context, chosen: Sequence[Note]) -> list[Candidate]:
     holds, live = ledger.read(context.project).held, notebook.live(context)
+    disputed = {key: _disputed_by(context, hold) for key, hold in holds.items()}
     alike: dict[int, list[Note]] = {outline(note.text): [] for note in chosen if note.place != "held"}
     for old in live if alike else ():
         alike.get(outline(old.text), []).append(old)
@@ -50,9 +56,9 @@ def describe(context: Context, chosen: Sequence[Note]) -> list[Candidate]:
     def candidate(note: Note) -> Candidate:
         evidence = ledger.read(context.layer(note.scope)).evidence.get(note.id, [])
         if note.place == "held":
-            hold = holds[note.id]
-            return Candidate(note, hold.reason, evidence, [old for old in live if old.id in hold.replaces])
-        rivals = [hold.note for hold in holds.values() if note.id in hold.replaces]
+            replaced = [old for old in live if old.id in disputed[note.id]]
+            return Candidate(note, holds[note.id].reason, evidence, replaced)
+        rivals = [hold.note for key, hold in holds.items() if note.id in disputed[key]]
         rivals += [old for old in alike[outline(note.text)] if old.id != note.id and contradicts(old.text, note.text)]
         return Candidate(note, "", evidence, rivals)
 
@@ -97,23 +103,27 @@ def publish(context: Context, ids: Sequence[str], author: ledger.Author = "user"
             raise DshMemoryError("review.quoteGone", id=note.id)
     with context.editing(author, context.layers) as editors:
         for note in chosen:
-            published.append(_publish(editors, _under_lock(editors, note)))
+            published.append(_publish(context, editors, _under_lock(editors, note)))
     return published
 
 
-def _publish(editors: Editors, note: Note) -> Note:
+def _publish(context: Context, editors: Editors, note: Note) -> Note:
     source = editors[note.scope]
     if note.place == "published":
         if not source.layer.accepted:
             source.put("publish", note, note)
         return note
-    replaces = source.held[note.id].replaces if note.place == "held" else ()
-    rivals = [old for editor in editors.values() for old in editor.live.values() if old.id in replaces]
+    disputed = _disputed_by(context, source.held[note.id]) if note.place == "held" else set()
+    # The ledger does not yet have what this same command has published.
+    disputed |= {made.note.id for e in editors.values() for made in e.changes if disputed.intersection(made.replaces)}
+    rivals = [old for editor in editors.values() for old in editor.live.values() if old.id in disputed]
+    replaces = sorted(disputed)
     # A correction of a global note holds as widely as the note did.
     target = editors["global"] if any(old.scope == "global" for old in rivals) else source
     after = replace(note, scope=target.layer.scope, trust="published", place="published")
     for old in rivals:
-        editors[old.scope].put("replace", old, replace(old, place="replaced", until=note.date))
+        until = max(filter(None, (old.date, note.date)), default=None)
+        editors[old.scope].put("replace", old, replace(old, place="replaced", until=until))
     if target is source:
         source.put("publish", note, after, replaces=replaces)
     else:

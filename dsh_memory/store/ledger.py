@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime as dt
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
@@ -66,6 +67,10 @@ class Ledger:
                 self.withdrawn[old.id] = (old, change.time)
             if change.id not in self.undone and not change.undoes:
                 self._apply(change, machine)
+        self._later: dict[str, set[str]] = {}
+        for new, earlier in self._earlier.items():
+            for old in earlier:
+                self._later.setdefault(old, set()).add(new)
 
     def _apply(self, change: Change, machine: str) -> None:
         before, after, note = change.before, change.after, change.note
@@ -106,6 +111,15 @@ class Ledger:
         frontier = {note_id}
         while frontier:
             frontier = {old for new in frontier for old in self._earlier.get(new, ())} - found - {note_id}
+            found |= frontier
+        return found
+
+    def with_successors(self, note_ids: Iterable[str]) -> set[str]:
+        """These notes, and those that have since taken their place."""
+        found = set(note_ids)
+        frontier = set(found)
+        while frontier:
+            frontier = {new for old in frontier for new in self._later.get(old, ())} - found
             found |= frontier
         return found
 

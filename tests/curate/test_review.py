@@ -94,3 +94,19 @@ def test_the_topic_index_leaves_out_what_is_inferred(world):
     world.tool("memory_write", text="Probably likes squash")
     assert [topic.name for topic in world.memory.topics()] == ["staging port"]
     assert "staging port" in world.tool("memory_search", action="topics")
+
+
+@pytest.mark.parametrize("together", [False, True])
+def test_publishing_two_corrections_of_one_note_leaves_the_second(world, together):
+    [first] = world.memory.publish(world.learn("Staging listens on port 8100").id)
+    for port in (8200, 8300):
+        world.clock.advance(days=1)
+        world.learn(f"Staging listens on port {port}", replaces=first.id)
+    third, second = (candidate.note.id for candidate in world.memory.review())
+    if together:
+        world.memory.publish(second, third)
+    else:
+        published = world.memory.publish(second)
+        assert world.memory.review()[0].conflicts == published
+        world.memory.publish(third)
+    assert world.texts() == ["Staging listens on port 8300"]
