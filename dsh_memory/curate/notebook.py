@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from msgspec.structs import replace
 
 from dsh_memory.curate.context import Context
-from dsh_memory.store import markdown, notes
+from dsh_memory.store import ledger, markdown, notes
 from dsh_memory.store.editor import Editor
 from dsh_memory.store.ledger import Author
 from dsh_memory.store.records import KINDS, Kind, Note
@@ -59,7 +59,11 @@ def pick(candidates: list[Note], note_id: str) -> Note:
 
 
 def find(context: Context, note_id: str, scope: str | None = None) -> Note:
-    return pick(live(context, scope), note_id)
+    held = [hold.note for layer in context.within(scope) for hold in ledger.read(layer).held.values()]
+    note = pick(live(context, scope) + held, note_id)
+    if note.place == "held":
+        raise DshMemoryError("note.held", id=note.id)
+    return note
 
 
 @contextmanager

@@ -110,3 +110,10 @@ def test_publishing_two_corrections_of_one_note_leaves_the_second(world, togethe
         assert world.memory.review()[0].conflicts == published
         world.memory.publish(third)
     assert world.texts() == ["Staging listens on port 8300"]
+
+
+@pytest.mark.parametrize("line", ["edit {} It is dry", "remove {}"])
+def test_changing_a_held_note_says_what_to_do_instead(world, line):
+    world.learn("Is it raining?", "It is raining")
+    with pytest.raises(DshMemoryError, match="held for review"):
+        world.command(line.format(world.memory.review()[0].note.id))
