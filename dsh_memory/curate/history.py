@@ -24,7 +24,7 @@ class Revision(Struct):
     time: dt.datetime
     author: Author
     changes: list[Change] = []
-    files: list[str] = []  # diaries, letters and episodes that it wrote to
+    files: list[str] = []  # diaries, letters, episodes and the task log that it wrote to
     undone: bool = False
 
 
@@ -60,11 +60,14 @@ def history(context: Context) -> list[Revision]:
             revision = revisions.setdefault(change.id, Revision(change.id, change.time, change.author, undone=True))
             revision.changes.append(change)
             revision.undone &= change.id in known.undone
+    with_tasks = {event.change for event in context.project.records(tasks.FILE, tasks.TaskEvent)}
     for section in sections.read(context.project).values():
-        if section.change:
+        # A distillation that kept nothing is no change: a bare `undo` must not be spent on it.
+        file = section.file or (tasks.FILE if section.change in with_tasks else "")
+        if section.change and file:
             revision = revisions.setdefault(section.change, Revision(section.change, section.time, section.author))
             revision.undone = False
-            revision.files += [section.file] if section.file not in ("", *revision.files) else []
+            revision.files += [file] if file not in revision.files else []
     return sorted(revisions.values(), key=lambda revision: revision.id, reverse=True)
 
 

@@ -145,3 +145,14 @@ def test_a_waiting_turn_does_not_replace_what_the_user_typed_after_it(world):
     assert world.memory.notes() == [typed] and "8100" in world.read("archive/facts-2026.md")
     world.learn("Staging listens on port 8300", replaces=typed.id)
     assert world.texts() == ["Staging listens on port 8300"]
+
+
+def test_history_shows_task_events_and_no_distillation_that_kept_nothing(world):
+    said = "Please migrate the billing tables"
+    world.say(said)
+    world.distil(tasks=[{"title": "migrate billing tables", "status": "requested", "quote": said}])
+    world.say("Thanks")
+    world.distil()
+    assert [revision.files for revision in world.memory.history()] == [[".state/tasks.jsonl"]]
+    world.memory.undo()
+    assert world.memory.tasks() == []
