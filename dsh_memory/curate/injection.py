@@ -6,6 +6,7 @@ import datetime as dt
 from functools import cache
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from dsh_memory.curate import lookup
 from dsh_memory.curate.context import Context
@@ -150,7 +151,7 @@ def _successors(context: Context, gone: list[Given], seen: Window, today: dt.dat
 def _updates(context: Context, seen: Window) -> tuple[str, list[Given], list[str]]:
     """What to say about given notes that have changed, the new versions, and the keys of those that are gone."""
     given = [item for item in seen.given.values() if item.source == "note"]
-    if not given:
+    if not given and not seen.withdrawn:
         return "", [], []
     today, disputed = context.now().date(), lookup.corrections(context)
     books = [notes.read(layer).live for layer in context.layers]
@@ -159,6 +160,13 @@ def _updates(context: Context, seen: Window) -> tuple[str, list[Given], list[str
         return next((b[note_id] for b in books if note_id in b and lookup.may_inject(context, b[note_id], today)), None)
 
     successors = _successors(context, [old for old in given if not current(old.id)], seen, today)
+    coming = {note.id for note in successors.values()}
+    # An undo may bring back a note that the model was told to drop.
+    given += (
+        replace(old, version="")
+        for old in seen.withdrawn.values()
+        if old.key not in seen.given and old.id not in coming and current(old.id)
+    )
     lines: dict[bool, list[str]] = {False: [], True: []}
     text, updated, withdrawn = "", list[Given](), list[str]()
     for old in given:

@@ -52,6 +52,7 @@ class Window(Struct):
     since: dt.datetime | None = None
     has_snapshot: bool = False
     given: dict[str, Given] = {}
+    withdrawn: dict[str, Given] = {}  # given once, and then said to hold no longer
 
 
 def _path(own: Path, session: str) -> Path:
@@ -79,8 +80,7 @@ def window(own: Path, session: str) -> Window:
         if receipt.compaction:
             seen = Window(receipt.time)
         seen.has_snapshot |= receipt.snapshot is not None
-        for key in receipt.withdrawn:
-            seen.given.pop(key, None)
+        seen.withdrawn.update((key, seen.given.pop(key)) for key in receipt.withdrawn if key in seen.given)
         seen.given.update((item.key, item) for item in receipt.items)
     return seen
 

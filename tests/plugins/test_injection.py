@@ -155,3 +155,14 @@ def test_a_message_behind_a_given_note_is_recalled_only_for_what_the_note_leaves
     world.distil({"text": "Staging listens on port 8200", "quote": "Staging listens on port 8200"})
     assert "user said" not in world.ask("which port does staging listen on?")
     assert "Mirela" in world.ask("Whose job is the grafana dashboard rotation?")
+
+
+@pytest.mark.parametrize("action", ["remove {}", "edit {} Answer at length"])
+def test_a_note_that_an_undo_brings_back_is_given_again_once(world, action):
+    note = world.memory.add("Answer briefly", "prefs")
+    world.ask("hi")
+    world.command(action.format(note.id))
+    assert "no longer holds" in world.ask("hi")
+    world.memory.undo()
+    assert world.ask("hi").count("Answer briefly") == 1
+    assert world.ask("hi") == ""
