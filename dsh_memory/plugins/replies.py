@@ -15,7 +15,7 @@ from dsh_memory.memory import context_of
 from dsh_memory.store import episodes, markdown, tasks
 from dsh_memory.store.ledger import Change
 from dsh_memory.store.records import KINDS, Evidence, Note
-from dsh_memory.texts import DshMemoryError
+from dsh_memory.texts import DshMemoryError, say
 
 _PAGE = 20
 _LISTED_IN_CHAT = 100
@@ -25,6 +25,11 @@ def _count(words: str, default: int) -> int:
     if words and not (words.isdecimal() and len(words) < 9 and int(words) > 0):
         raise DshMemoryError("input.count", value=words[:40])
     return int(words or default)
+
+
+def _kind(word: str) -> str | None:
+    """The kind that a word names, also as a Chinese reply shows it."""
+    return next((kind for kind in KINDS if word in (kind, say("zh", f"kind.{kind}"))), None)
 
 
 class Replies:
@@ -80,7 +85,7 @@ class Replies:
         return Reply(f"{page.day}\n\n{page.text}" if page else self.say("reply.nothing"), page)
 
     def list_(self, words: str) -> Reply:
-        notes = self.memory.notes(words or None, self.scope)
+        notes = self.memory.notes(_kind(words.lower()) or words or None, self.scope)
         shown = notes[:_LISTED_IN_CHAT] if self.session else notes
         more = [self.say("reply.more", count=len(notes) - len(shown))] if len(notes) > len(shown) else []
         return self._lines([*map(self._note, shown), *more], notes, "reply.noNotes")
@@ -142,7 +147,7 @@ class Replies:
 
     def add_(self, words: str) -> Reply:
         first, *rest = words.split(maxsplit=1)
-        kind, text = (first, "".join(rest)) if first in KINDS else ("facts", words)
+        kind, text = (named, "".join(rest)) if (named := _kind(first)) else ("facts", words)
         note = self.memory.add(text, kind, self.scope or "project")
         return Reply(self.say("reply.saved", note=self._note(note)), note)
 

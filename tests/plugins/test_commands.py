@@ -80,3 +80,9 @@ def test_a_plugin_that_fails_harms_neither_capture_nor_the_others(world):
 
 def test_help_puts_a_flag_where_it_is_not_taken_for_the_notes_text(world):
     assert "add [--global] [kind] <text> —" in world.command("help")
+
+
+def test_a_kind_may_be_named_as_the_chinese_replies_show_it(world):
+    world.configure(language="zh")
+    world.command("add 偏好 回答要简短")
+    assert world.texts("prefs") == ["回答要简短"] and "回答要简短" in world.command("list 偏好")
