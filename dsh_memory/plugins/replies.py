@@ -14,7 +14,7 @@ from dsh_memory.hookspecs import Call, Reply
 from dsh_memory.memory import context_of
 from dsh_memory.store import episodes, markdown, tasks
 from dsh_memory.store.ledger import Change
-from dsh_memory.store.records import KINDS, Evidence, Note
+from dsh_memory.store.records import IN_USE, KINDS, Evidence, Note
 from dsh_memory.texts import DshMemoryError, say
 
 _PAGE = 20
@@ -72,7 +72,9 @@ class Replies:
         note, before = change.note, change.before
         text = f"{before.text} → {note.text}" if before and before.text != note.text else note.text
         period = f" ({note.date or '…'} – {note.until})" if note.place in ("replaced", "expired") else ""
-        return f"{self.say(f'action.{change.action}')} {note.id} {episodes.shorten(text, 200)}{period}"
+        is_back = change.undoes and note.place in IN_USE and change.after and (not before or before.place not in IN_USE)
+        action = self.say("reply.restored" if is_back else f"action.{change.action}")
+        return f"{action} {note.id} {episodes.shorten(text, 200)}{period}"
 
     def _revision(self, revision: Revision) -> list[str]:
         undone = f" ({self.say('reply.undone')})" if revision.undone else ""
@@ -123,7 +125,7 @@ class Replies:
             found = named or [task for task in found if task.id in hits]
         language = self.memory.settings.spoken_language
         lines = (tasks.timeline(task, language, 0 if words else 1).replace("\n", "\n  ") for task in found)
-        return self._lines(lines, found)
+        return self._lines(lines, found, "reply.noMatch" if words else "reply.nothing")
 
     def _reasons(self, counts: dict[str, int]) -> str:
         return "; ".join(f"{self.say(f'reason.{reason}')} ({count})" for reason, count in sorted(counts.items()))
@@ -192,7 +194,10 @@ class Replies:
         if words and self.session:  # "off please" must not switch off a conversation named "please"
             raise DshMemoryError("input.usage", usage="on" if on else "off")
         self.memory.switch(words or self.session, on=on)
-        return Reply((f"{words}: " if words else "") + self.say("reply.on" if on else "reply.off"), {"on": on})
+        lines = [(f"{words}: " if words else "") + self.say("reply.on" if on else "reply.off")]
+        if not on and not self.context.is_public and self.memory.session(words or self.session):
+            lines.append(self.say("reply.offKeeps", session=words or self.session))
+        return self._lines(lines, {"on": on})
 
     def off_(self, words: str) -> Reply:
         return self._switch(words, on=False)
@@ -221,7 +226,10 @@ class Replies:
                 lines.append("  " + self.say("review.heldBecause", reason=self.say(f"reason.{candidate.reason}")))
             conflict = "review.replaces" if candidate.reason else "review.conflicts"
             lines += ("  " + self.say(conflict, note=self._note(note)) for note in candidate.conflicts)
-        if len(review.waiting(self.context)) > page * _PAGE:
+        waiting = len(review.waiting(self.context))
+        if waiting and not found:
+            raise DshMemoryError("input.choice", name="page", value=page, allowed=f"1..{-(-waiting // _PAGE)}")
+        if waiting > page * _PAGE:
             lines.append(self.say("review.nextPage", page=page + 1))
         return self._lines(lines, found, "review.nothing")
 

@@ -234,7 +234,7 @@ class Runtime:
         if name not in commands:
             from difflib import get_close_matches
 
-            nearest = get_close_matches(name[:40], commands, n=1, cutoff=0)[0]
+            nearest = get_close_matches(name[:40].lower(), commands, n=1, cutoff=0)[0]
             raise DshMemoryError("input.command", name=name[:40], nearest=nearest)
         command, context = commands[name], self.context(workspace)
         if session and context.is_public and name not in _FOR_STRANGERS:

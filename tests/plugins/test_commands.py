@@ -33,6 +33,7 @@ def test_help_lists_every_command(world):
     ("line", "cause"),
     [
         ("serach x", 'Did you mean "search"'),
+        ("LIST", 'Did you mean "list"'),
         ("add", "Usage: add"),
         ("add prefs", "text is missing"),
         ("off please", "Usage: off"),
@@ -86,3 +87,13 @@ def test_a_kind_may_be_named_as_the_chinese_replies_show_it(world):
     world.configure(language="zh")
     world.command("add 偏好 回答要简短")
     assert world.texts("prefs") == ["回答要简短"] and "回答要简短" in world.command("list 偏好")
+
+
+def test_a_reply_does_not_suggest_that_memory_holds_less_than_it_does(world):
+    note = world.learn("This repo uses uv")
+    with pytest.raises(DshMemoryError, match=r"Allowed: 1\.\.1"):
+        world.command("review 2")
+    world.memory.remove(note.id)
+    world.memory.undo()
+    assert f"restored {note.id}" in world.command("history 1")
+    assert "forget s1" in world.command("off") and "forget" not in world.command("off", session="new")
