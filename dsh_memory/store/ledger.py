@@ -69,8 +69,8 @@ class Ledger:
                 self._apply(change, machine)
         self._later: dict[str, set[str]] = {}
         for new, earlier in self._earlier.items():
-            for old in earlier:
-                self._later.setdefault(old, set()).add(new)
+            for key in earlier:
+                self._later.setdefault(key, set()).add(new)
 
     def _apply(self, change: Change, machine: str) -> None:
         before, after, note = change.before, change.after, change.note
