@@ -193,6 +193,8 @@ def _build(home: Path, language: str) -> click.Group:
         def callback(as_json: bool, profile: str | None = None, **given: Any) -> int:
             before = click.get_current_context().find_root().params
             terminal = Terminal(home, language, profile or before["profile"])
+            if "profiles" in given and before["profile"]:
+                given["profiles"] = (before["profile"], *given["profiles"])
             try:
                 reply = run(terminal, **given)
             except DshMemoryError:

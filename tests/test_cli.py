@@ -96,6 +96,12 @@ def test_profiles_that_disagree_need_a_choice_which_selects_their_folders(world,
     assert cli.json("--profile", "sdk", "list") == []
 
 
+def test_a_profile_named_before_the_command_limits_install_and_uninstall(world, cli):
+    cli("--profile", "web", "install"), cli("--profile", "sdk", "install")
+    cli("--profile", "web", "uninstall")
+    assert [path.parent.parent.name for path in world.home.glob("profiles/*/node_modules/dsh-memory")] == ["sdk"]
+
+
 def test_the_language_setting_reaches_results_and_errors(world, cli):
     world.configure(language="zh")
     assert "事实" in cli("add", "灯塔")
