@@ -50,27 +50,29 @@ def examine(home: Path, workspace: Path, profile: str | None, language: str) -> 
 
 
 def _profiles(home: Path, chosen: str | None) -> _Found:
+    if chosen:
+        profiles.check_known(home, chosen)
     installed, interpreters = False, set()
     for name in [chosen] if chosen else profiles.existing(home):
         try:
             found = profiles.inspect(home, name)
             installed |= found.ours
             interpreters |= {found.python} if found.ours else set()
-            yield from _profile(home, found)
+            yield from _profile(home, found, is_chosen=bool(chosen))
         except DshMemoryError as error:
             yield "problem", "install", error.notice
-    if not installed:
+    if not installed and not chosen:
         yield "problem", "install", Notice("doctor.notInstalled", {"home": str(home)})
     for python in sorted(interpreters):
         yield from _interpreter(home, python)
 
 
-def _profile(home: Path, found: profiles.Installation) -> _Found:
+def _profile(home: Path, found: profiles.Installation, *, is_chosen: bool) -> _Found:
     named = {"profile": found.profile, "patch": str(found.folder / patches.PATCH)}
     if found.foreign:
         yield "problem", "plugins", Notice("doctor.foreign", named)
     elif not found.ours:
-        yield "note", "install", Notice("doctor.absent", named)
+        yield "problem" if is_chosen else "note", "install", Notice("doctor.absent", named)
     elif not found.current:
         yield "problem", "install", Notice("doctor.outdated", {**named, "version": version()})
     elif not found.enabled:

@@ -61,11 +61,9 @@ def uninstall(home: Path, profiles: Sequence[str]) -> list[Notice]:
 
 
 def _named(home: Path, profiles: Sequence[str]) -> list[Installation]:
-    known = sorted({*dsh.SHIPPED, *dsh.existing(home)})
     targets = [dsh.inspect(home, profile) for profile in dict.fromkeys(profiles)]
     for target in targets:
-        if target.profile not in known:
-            raise DshMemoryError("install.noProfile", profile=target.profile, home=str(home), known=", ".join(known))
+        dsh.check_known(home, target.profile)
     return targets
 
 

@@ -48,6 +48,12 @@ def existing(home: Path) -> list[str]:
     return sorted(path.parent.name for path in home.glob("profiles/*/package.json"))
 
 
+def check_known(home: Path, profile: str) -> None:
+    known = sorted({*SHIPPED, *existing(home)})
+    if profile not in known:
+        raise DshMemoryError("install.noProfile", profile=profile, home=str(home), known=", ".join(known))
+
+
 def folder_of(home: Path, profile: str) -> Path:
     if profile in ("", ".", "..", "node_modules") or re.search(r"[/\\:\x00]", profile):
         raise DshMemoryError("install.badName", profile=profile)

@@ -115,3 +115,9 @@ def test_stuck_turns_come_with_their_cause(world, cli, web, host_version):
     [stuck] = problems(world, cli)
     assert "API key" in stuck
     assert "/memory distill" in stuck
+
+
+def test_a_chosen_profile_gets_a_remedy_that_works(world, cli, web, host_version):
+    assert "Choose one of" in cli.error("doctor", "--profile", "wbe")
+    code, out, _ = cli.run("doctor", "--profile", "sdk")
+    assert (code, "install --profile sdk" in out, "set DSH_HOME" in out) == (1, True, False)
