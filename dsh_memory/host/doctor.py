@@ -199,6 +199,8 @@ def _layer(layer: Layer) -> _Found:
             transfer.check_log(layer.data(name), str(layer.path(name)))
         except DshMemoryError as error:
             layer.warn(name, error.notice)
+    for name in _working_files(layer):
+        layer.stamp(name)  # warns of a link, which would stop every write
     yield from (("problem", "files", notice) for notice in layer.warnings.values())
     if not layer.warnings:
         yield "ok", "files", Notice("doctor.files")
@@ -206,6 +208,12 @@ def _layer(layer: Layer) -> _Found:
         yield "problem", "index", Notice("doctor.badIndex", {**named, "cause": cause})
     else:
         yield "ok", "index", Notice("doctor.index")
+
+
+def _working_files(layer: Layer) -> list[str]:
+    folders = (layer.root / name for name in (".state", ".raw", ".pending"))
+    found = (path for folder in folders if not folder.is_symlink() for path in folder.rglob("*"))
+    return [".gitignore", ".gitattributes", ".removed", *(path.relative_to(layer.root).as_posix() for path in found)]
 
 
 def _turns(layer: Layer, language: str) -> _Found:

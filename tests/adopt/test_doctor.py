@@ -121,3 +121,13 @@ def test_a_chosen_profile_gets_a_remedy_that_works(world, cli, web, host_version
     assert "Choose one of" in cli.error("doctor", "--profile", "wbe")
     code, out, _ = cli.run("doctor", "--profile", "sdk")
     assert (code, "install --profile sdk" in out, "set DSH_HOME" in out) == (1, True, False)
+
+
+@pytest.mark.parametrize("name", [".gitignore", ".state/ledger.jsonl", ".state/lock"])
+def test_a_link_that_stops_every_write_is_named(world, cli, web, host_version, name):
+    cli("add", "A fact")
+    (world.root / name).rename(world.folder / "elsewhere")
+    (world.root / name).symlink_to(world.folder / "elsewhere")
+    assert "symbolic link" in cli.error("add", "Another fact")
+    [problem] = problems(world, cli)
+    assert f"{world.root / name} is a symbolic link" in problem
