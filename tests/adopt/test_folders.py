@@ -115,6 +115,16 @@ def test_markdown_gives_notes_with_the_kind_date_and_topic_of_their_heading(worl
     assert "Staging" in [topic.name for topic in world.memory.topics()]
 
 
+def test_a_kind_or_date_reaches_the_subsections_of_its_heading_and_no_further(world, cli, tmp_path):
+    text = "## Preferences\n### Code\n- Use tabs\n\nServers\n---\n- Two racks\n## 2026-03-04\n### Morning\n- Shipped\n"
+    cli("import", put(tmp_path, {"mine.md": text.replace("\n", "\r\n")}) / "mine.md")
+    assert {(note.kind, note.date, note.text) for note in world.memory.notes()} == {
+        ("prefs", None, "Use tabs"),
+        ("facts", None, "Two racks"),
+        ("facts", dt.date(2026, 3, 4), "Shipped"),
+    }
+
+
 def test_code_tables_and_long_paragraphs_stay_whole_and_searchable(world, cli, tmp_path):
     code, table, essay = "```\nmake zeppelin\n  -j4\n```", "| a | b |\n| walrus | 2 |", "long " * 500 + "quokka"
     path = put(tmp_path, {"mine.md": f"{code}\n\n{table}\n\n{essay}\n"}) / "mine.md"

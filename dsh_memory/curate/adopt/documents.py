@@ -54,15 +54,17 @@ def _add(parcel: Parcel, target: Layer, name: str, path: Path) -> None:
         text = folders.outside_blocks(text)
     archive = name if notes.kind_of(target, name) else ""
     file_kind, kept, kept_under = folders.note_kind(target, name) or _kind_named(path.stem), "", ""
-    for entry, heading in folders.headed(text):
+    for entry, headings in folders.headed(text):
+        heading = headings[0]
         if _NO_SENTENCE.match(entry.raw) or len(entry.text) > notes.MAX_NOTE_CHARS:
             kept += (f"## {heading}\n\n" if heading != kept_under else "") + entry.raw.rstrip() + "\n\n"
             kept_under = heading
             continue
-        kind, day = _kind_named(heading), _day_named(heading)
+        kind = next(filter(None, map(_kind_named, headings)), None)
+        day = next(filter(None, map(_day_named, headings)), None)
         note = notes.note_of(target, archive, kind or file_kind or "facts", entry)
         note = replace(note, date=note.date or day or _day_named(path.stem))
-        parcel.notes.append(Arrival(note, topic="" if kind or day else heading))
+        parcel.notes.append(Arrival(note, topic="" if _kind_named(heading) or _day_named(heading) else heading))
     if kept:
         own_name = "history/notes/" + re.sub(r"\W+", "-", name.removesuffix(path.suffix))[-60:] + ".md"
         parcel.documents[own_name] = parcel.documents.get(own_name, "") + kept

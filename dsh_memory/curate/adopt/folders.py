@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from dsh_memory.store.scaffold import FORMAT
 from dsh_memory.texts import DshMemoryError, Notice
 
 _MOST_NAMED = 5
+_HEADING = re.compile(r"(?P<hashes>#+)(?P<title>.*)|(?P<underlined>.+)\n *(?P<rule>[=-])[=-]+")
 
 
 def read_folder(folder: Path, target: Layer, only: Collection[str] = ()) -> Shipment:
@@ -69,7 +71,7 @@ def note_kind(target: Layer, name: str) -> Kind | None:
 def _read_markdown(parcel: Parcel, target: Layer, name: str, text: str) -> list[tuple[Note, str]]:
     """Returns the file's notes with their headings, and puts the rest into the parcel."""
     if kind := note_kind(target, name):
-        return [(notes.note_of(target, name, kind, entry), heading) for entry, heading in headed(text)]
+        return [(notes.note_of(target, name, kind, entry), headings[0]) for entry, headings in headed(text)]
     if name != PUBLISHED:
         parcel.documents[name] = text
         return []
@@ -86,14 +88,16 @@ def outside_blocks(text: str) -> str:
     return "".join(part.raw for part in blocks.split(text)[0] if not part.id)
 
 
-def headed(text: str) -> Iterator[tuple[markdown.Entry, str]]:
-    """Each entry that says something, with the heading above it."""
-    heading = ""
+def headed(text: str) -> Iterator[tuple[markdown.Entry, list[str]]]:
+    """Each entry that says something, with the headings that it stands under, nearest first; at least ""."""
+    outline = {0: ""}
     for entry in markdown.parse(text):
         if notes.is_note(entry):
-            yield entry, heading
-        elif entry.raw.startswith("#"):
-            heading = entry.raw.strip().strip("# ")
+            yield entry, [*reversed(outline.values())]
+        elif found := _HEADING.fullmatch(entry.raw.rstrip()):
+            level = len(found["hashes"] or "") or (1 if found["rule"] == "=" else 2)
+            outline = {above: title for above, title in outline.items() if above < level}
+            outline[level] = (found["title"] or found["underlined"] or "").strip().strip("# ")
 
 
 def _read_log(parcel: Parcel, name: str, data: bytes) -> None:
