@@ -125,6 +125,12 @@ def test_a_kind_or_date_reaches_the_subsections_of_its_heading_and_no_further(wo
     }
 
 
+def test_the_same_words_under_two_headings_stay_two_notes(world, cli, tmp_path):
+    path = put(tmp_path, {"people.md": "## Alice\n- Allergic to nuts\n## Bob\n- Allergic to nuts\n"}) / "people.md"
+    cli("import", path), cli("import", path)
+    assert sorted(world.texts()) == ["Alice: Allergic to nuts", "Bob: Allergic to nuts"]
+
+
 def test_code_tables_and_long_paragraphs_stay_whole_and_searchable(world, cli, tmp_path):
     code, table, essay = "```\nmake zeppelin\n  -j4\n```", "| a | b |\n| walrus | 2 |", "long " * 500 + "quokka"
     path = put(tmp_path, {"mine.md": f"{code}\n\n{table}\n\n{essay}\n"}) / "mine.md"

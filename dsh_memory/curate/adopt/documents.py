@@ -8,6 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from dsh_memory.curate.admit import label
 from dsh_memory.curate.adopt import folders
 from dsh_memory.curate.adopt.parcel import Arrival, Parcel, Shipment
 from dsh_memory.store import markdown, notes, passages, transfer
@@ -28,6 +29,7 @@ _NO_SENTENCE = re.compile(r"\s*(```|~~~|\|)")  # code or a table, which one line
 def read_file(path: Path, target: Layer) -> Shipment:
     parcel = Parcel(target.scope)
     _add(parcel, target, path.name, path)
+    _tell_apart(parcel)
     return Shipment("markdown", [parcel])
 
 
@@ -41,6 +43,7 @@ def read_tree(folder: Path, target: Layer, avoid: list[Path]) -> Shipment:
                 _add(parcel, target, name, path)
             except DshMemoryError as error:
                 shipment.left_out[str(path)] = error.notice
+    _tell_apart(parcel)
     return shipment
 
 
@@ -68,6 +71,19 @@ def _add(parcel: Parcel, target: Layer, name: str, path: Path) -> None:
     if kept:
         own_name = "history/notes/" + re.sub(r"\W+", "-", name.removesuffix(path.suffix))[-60:] + ".md"
         parcel.documents[own_name] = parcel.documents.get(own_name, "") + kept
+
+
+def _tell_apart(parcel: Parcel) -> None:
+    """The same words under "Alice" and under "Bob" are two facts, but would have one id."""
+    topics: dict[str, set[str]] = {}
+    for arrival in parcel.notes:
+        if arrival.topic:
+            topics.setdefault(arrival.note.id, set()).add(markdown.folded(arrival.topic))
+    for position, arrival in enumerate(parcel.notes):
+        if arrival.topic and len(topics[arrival.note.id]) > 1:
+            text = f"{label(arrival.topic)}: {arrival.note.text}"
+            if len(text) <= notes.MAX_NOTE_CHARS:
+                parcel.notes[position] = replace(arrival, note=replace(arrival.note, id=notes.note_id(text), text=text))
 
 
 def _kind_named(title: str) -> Kind | None:
