@@ -56,7 +56,20 @@ def test_importing_what_is_read_in_place_says_so(world, cli, name):
     put(world.project, {**DREAMING, "README.md": "- Not a memory\n"})
     before = contents(world.project)
     assert "needs no import" in cli("import", name)
+    assert "not imported" not in cli("import", name)
     assert contents(world.project) == before
+
+
+@pytest.mark.parametrize(("name", "unread"), [(".", "2 (ideas.md, memory/people.md)"), ("memory", "1 (people.md)")])
+def test_markdown_that_is_not_read_in_place_is_named(world, cli, name, unread):
+    put(world.project, {**DREAMING, "memory/people.md": "- Carol likes figs\n", "ideas.md": "- A kite\n"})
+    assert f"not imported: {unread}" in cli("import", name)
+
+
+def test_a_projects_own_memory_md_can_be_imported_into_the_global_layer(world, cli):
+    put(world.project, {"MEMORY.md": "- My dog is called Rex\n"})
+    cli("import", "MEMORY.md", "--global")
+    assert [(note.scope, note.text) for note in world.memory.notes()] == [("global", "My dog is called Rex")]
 
 
 @pytest.mark.parametrize(

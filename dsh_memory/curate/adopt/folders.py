@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -30,11 +30,15 @@ def read_folder(folder: Path, target: Layer, only: Collection[str] = ()) -> Ship
     files = {name: data for name, data in files.items() if not only or f"{folder}/{name}" in only}
     parcel = add_layer(shipment, files, target, str(folder))
     parcel.logged, parcel.queued = ([replace(m, imported=True) for m in ms] for ms in (parcel.logged, parcel.queued))
-    others = [name for name in paths if name.endswith(".md") and name not in files and name != "README.md"]
-    if others:
-        named = ", ".join(others[:_MOST_NAMED]) + ("…" if others[_MOST_NAMED:] else "")
-        shipment.remarks.append(Notice("import.others", {"count": len(others), "names": named}))
+    shipment.remarks += unread(name for name in paths if name not in files)
     return shipment
+
+
+def unread(names: Iterable[str]) -> list[Notice]:
+    """Names the Markdown among files that are passed over, which a person might believe to be in memory."""
+    others = [name for name in names if name.endswith(".md") and name != "README.md"]
+    named = ", ".join(others[:_MOST_NAMED]) + ("…" if others[_MOST_NAMED:] else "")
+    return [Notice("import.others", {"count": len(others), "names": named})] if others else []
 
 
 def add_layer(shipment: Shipment, files: Mapping[str, bytes], target: Layer, origin: str) -> Parcel:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -49,9 +49,11 @@ def read(context: Context, path: Path, choices: Choices) -> Shipment:
     if choices.distill and form != "messages":
         raise DshMemoryError("import.notDistill")
     target = context.layer("global" if choices.to_global else "project")
-    own = [project.root, context.shared.root, project.path(PUBLISHED), project.path(DREAMS)]
-    if path in own or (path == project.project and project.root.is_dir()):
-        return Shipment("inPlace")
+    # With --global, the project's memory is a source like any other.
+    local = [] if choices.to_global else [project.root, project.path(PUBLISHED), project.path(DREAMS)]
+    own = [*local, context.shared.root]
+    if path in own or (local and path == project.project and project.root.is_dir()):
+        return Shipment("inPlace", remarks=folders.unread(_not_memory(context, path, own)) if path.is_dir() else [])
     if form == "dreaming":
         return dreaming.read_state(context, path, [*choices.workspaces, project.project or path], choices.presets)
     if form == "export":
@@ -67,3 +69,11 @@ def read(context: Context, path: Path, choices: Choices) -> Shipment:
             is_global = (folder / "long-term").is_dir()
             return folders.read_folder(folder, context.layer("global") if is_global else target)
     return documents.read_tree(path, target, [*own, context.own])
+
+
+def _not_memory(context: Context, folder: Path, own: list[Path]) -> Iterator[str]:
+    """The files below `folder` that are not read where they lie."""
+    for name, path in transfer.listing(folder, [context.own]).items():
+        within = (path.relative_to(place).as_posix() for place in own if path.is_relative_to(place))
+        if path not in own and "/." not in f"/{name}" and not any(map(transfer.is_memory_name, within)):
+            yield name
