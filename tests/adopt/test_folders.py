@@ -144,6 +144,10 @@ def test_the_same_words_under_two_headings_stay_two_notes(world, cli, tmp_path):
     assert sorted(world.texts()) == ["Alice: Allergic to nuts", "Bob: Allergic to nuts"]
 
 
+def test_a_folder_whose_files_are_not_markdown_is_refused(cli, tmp_path):
+    assert "not Markdown" in cli.error("import", put(tmp_path / "chats", {"march.jsonl": "{}\n"}))
+
+
 def test_code_tables_and_long_paragraphs_stay_whole_and_searchable(world, cli, tmp_path):
     code, table, essay = "```\nmake zeppelin\n  -j4\n```", "| a | b |\n| walrus | 2 |", "long " * 500 + "quokka"
     path = put(tmp_path, {"mine.md": f"{code}\n\n{table}\n\n{essay}\n"}) / "mine.md"

@@ -37,12 +37,15 @@ def read_tree(folder: Path, target: Layer, avoid: list[Path]) -> Shipment:
     """A file that cannot be read is named, and does not keep the others out."""
     parcel = Parcel(target.scope)
     shipment = Shipment("markdown", [parcel])
-    for name, path in transfer.listing(folder, avoid).items():
-        if path.suffix.lower() in SUFFIXES and "/." not in f"/{name}":
-            try:
-                _add(parcel, target, name, path)
-            except DshMemoryError as error:
-                shipment.left_out[str(path)] = error.notice
+    visible = {name: path for name, path in transfer.listing(folder, avoid).items() if "/." not in f"/{name}"}
+    files = {name: path for name, path in visible.items() if path.suffix.lower() in SUFFIXES}
+    if visible and not files:  # "nothing is new" would say that its files are in memory
+        raise DshMemoryError("import.unknown", path=str(folder))
+    for name, path in files.items():
+        try:
+            _add(parcel, target, name, path)
+        except DshMemoryError as error:
+            shipment.left_out[str(path)] = error.notice
     _tell_apart(parcel)
     return shipment
 
