@@ -86,6 +86,16 @@ def test_it_can_keep_to_this_project(world, host):
     assert taught(world) == ["here"]
 
 
+def test_it_resumes_within_the_project_that_it_was_kept_to(world, host):
+    host.add("a", "here"), host.add("b", "there", project=world.other_project())
+    world.command("backfill --yes --project"), world.command("backfill stop")
+    assert "1 turns" in world.command("backfill")
+    world.command("backfill --yes"), world.runtime.tick()
+    assert taught(world) == ["here"]
+    world.command("backfill --yes"), world.runtime.tick()
+    assert taught(world) == ["here", "there"]
+
+
 def test_it_skips_what_was_forgotten_switched_off_or_already_recorded(world, host):
     host.add("a", "It is in locker 4417", "kept"), host.add("off", "private"), host.add("live", "recorded")
     world.runtime.turn_end(world.project, host.turns("live")[0]), world.memory.distill()

@@ -54,6 +54,7 @@ class Plan(Struct):
 
     waiting: list[_Waiting] = []
     running: bool = False
+    project: str = ""  # the one that it keeps to, if any
     total: int = 0
     turns: int = 0
     unreadable: int = 0
@@ -93,13 +94,19 @@ def _open(context: Context, session: HostSession) -> Context | None:
     return replace(context, project=home.project_layer(context.home, project, context.settings))
 
 
-def _sessions(context: Context, *, here_only: bool) -> list[HostSession]:
+def _only_project(context: Context, *, here_only: bool) -> str:
+    """An unfinished backfill keeps to its project: resuming must not send the others to a model."""
+    known = plan(context)
+    return str(context.project.project) if here_only else known.project if known.waiting else ""
+
+
+def _sessions(context: Context, project: str) -> list[HostSession]:
     """Newest first: they matter most, and stopping early leaves no outdated fact in the place of a current one."""
     try:
         found = _host(context).sessions()
     except OSError as error:
         raise DshMemoryError("backfill.noQuery", cause=str(error)) from None
-    found = [session for session in found if not here_only or _project_of(context, session) == context.project.project]
+    found = [session for session in found if not project or str(_project_of(context, session)) == project]
     return sorted(found, key=lambda session: session.created.timestamp(), reverse=True)
 
 
@@ -127,7 +134,7 @@ def _cost(context: Context, batch: Batch) -> int:
 
 def estimate(context: Context, *, here_only: bool) -> Estimate:
     """What a backfill would do. It stores nothing, and calls no model."""
-    sessions, found = _sessions(context, here_only=here_only), Estimate()
+    sessions, found = _sessions(context, _only_project(context, here_only=here_only)), Estimate()
     deadline, counted, projects = time.monotonic() + _COUNTING_SECONDS, 0, Counter[str]()
     for session in sorted(sessions, key=lambda session: disk.digest(session.id)):
         if time.monotonic() > deadline:
@@ -155,13 +162,14 @@ def estimate(context: Context, *, here_only: bool) -> Estimate:
 
 def start(context: Context, *, here_only: bool) -> Plan:
     """Also resumes: a turn that has been stored is never queued again."""
-    waiting = [_Waiting(session) for session in _sessions(context, here_only=here_only)]
+    project = _only_project(context, here_only=here_only)
+    waiting = [_Waiting(session) for session in _sessions(context, project)]
     with context.changing(context.project):  # jobs run only while some project has memory
         pass
     with state.updating(_file(context), Plan) as known:
         known.turns = known.turns if known.waiting else 0
         known.waiting, known.total, known.running = waiting, len(waiting), bool(waiting)
-        known.unreadable, known.held_up = 0, ""
+        known.project, known.unreadable, known.held_up = project, 0, ""
     return known
 
 
