@@ -66,6 +66,13 @@ def test_markdown_that_is_not_read_in_place_is_named(world, cli, name, unread):
     assert f"not imported: {unread}" in cli("import", name)
 
 
+def test_the_projects_markdown_goes_to_the_global_layer_without_its_memory(world, cli):
+    world.learn("The kiln is electric")
+    put(world.project, {"ideas.md": "- A kite\n"})
+    assert cli.json("import", ".", "--global")["new"] == {"notes": 1}
+    assert [note.text for note in world.memory.notes() if note.scope == "global"] == ["A kite"]
+
+
 def test_a_projects_own_memory_md_can_be_imported_into_the_global_layer(world, cli):
     put(world.project, {"MEMORY.md": "- My dog is called Rex\n"})
     cli("import", "MEMORY.md", "--global")

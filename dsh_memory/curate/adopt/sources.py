@@ -49,10 +49,10 @@ def read(context: Context, path: Path, choices: Choices) -> Shipment:
     if choices.distill and form != "messages":
         raise DshMemoryError("import.notDistill")
     target = context.layer("global" if choices.to_global else "project")
-    # With --global, the project's memory is a source like any other.
-    local = [] if choices.to_global else [project.root, project.path(PUBLISHED), project.path(DREAMS)]
-    own = [*local, context.shared.root]
-    if path in own or (local and path == project.project and project.root.is_dir()):
+    # Named with --global, a part of the project's memory is a source like any other.
+    local = (project.root, project.path(PUBLISHED), project.path(DREAMS))
+    own = [context.shared.root, *(place for place in local if not (choices.to_global and place == path))]
+    if path in own or (path == project.project and project.root.is_dir() and not choices.to_global):
         return Shipment("inPlace", remarks=folders.unread(_not_memory(context, path, own)) if path.is_dir() else [])
     if form == "dreaming":
         return dreaming.read_state(context, path, [*choices.workspaces, project.project or path], choices.presets)
