@@ -74,3 +74,12 @@ def test_a_forgotten_phrase_keeps_out_its_message_and_the_reply_to_it(world, cli
     ]
     cli("import", jsonl(*({**GOOD, "id": n, "speaker": who, "text": text} for n, (who, text) in enumerate(said))))
     assert [message.text for message in world.memory.session("s").messages] == ["Bye", "Ciao"]
+
+
+@pytest.mark.parametrize(
+    ("field", "given", "speaker"),
+    [("role", "model", "assistant"), ("role", "AI", "assistant"), ("role", "human", "user"), ("speaker", "Ai", "Ai")],
+)
+def test_another_apis_role_is_not_taken_for_a_persons_name(world, cli, jsonl, field, given, speaker):
+    cli("import", jsonl({field: given, "time": GOOD["time"], "text": GOOD["text"]}))
+    assert [hit.speaker for hit in world.memory.search("kiln")] == [speaker]

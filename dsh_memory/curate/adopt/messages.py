@@ -22,6 +22,8 @@ _NAMES = {
     "speaker": ("speaker", "role"),
     "text": ("text", "content"),
 }
+# Taken for a person, the assistant could be quoted as the source of a standing rule.
+_ROLES = {"human": "user", "ai": "assistant", "model": "assistant", "bot": "assistant"}
 _NOBODY = ("system", "developer", "tool", "function")
 _MAX_NAME_CHARS = 500
 _EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.timezone.utc)
@@ -62,6 +64,8 @@ def _message(line: str, place: dict[str, Any]) -> Logged | None:
         return markdown.well_formed(str(value).strip())
 
     speaker = name("speaker")
+    if given.get("speaker") is None:  # as a speaker, Ai is somebody's name
+        speaker = _ROLES.get(speaker.lower(), speaker)
     speaker = speaker.lower() if speaker.lower() in ("user", "assistant", *_NOBODY) else speaker
     if speaker in _NOBODY:
         return None
