@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Annotated
 
 from msgspec import Meta
@@ -24,13 +25,21 @@ def _done(asked: Asked, action: ledger.Action, note: Note) -> dict[str, object]:
     return {"revision": next((c.id for c in changes if c.action == action and c.note.id == note.id), None)}
 
 
+def _saved(asked: Asked, scope: Scope, save: Callable[[], Note]) -> dict[str, object]:
+    """Saving what is there already changes nothing, and must not offer to undo an earlier change."""
+    layer = asked.context.layer(scope)
+    earlier = len(ledger.read(layer).changes)
+    note = save()
+    return {"revision": next((c.id for c in ledger.read(layer).changes[earlier:] if c.note.id == note.id), None)}
+
+
 class Add(Operation, frozen=True):
     text: str
     kind: Kind = "facts"
     scope: Scope = "project"
 
     def run(self, asked: Asked) -> object:
-        return asked.memory.add(self.text, self.kind, self.scope)
+        return _saved(asked, self.scope, lambda: asked.memory.add(self.text, self.kind, self.scope))
 
 
 class Edit(Operation, frozen=True):
@@ -44,7 +53,7 @@ class Edit(Operation, frozen=True):
     def run(self, asked: Asked) -> object:
         if notebook.find(asked.context, self.id, self.scope).text != self.was:
             raise DshMemoryError("note.missing", id=self.id[:40])
-        return asked.memory.edit(self.id, self.text, scope=self.scope)
+        return _saved(asked, self.scope, lambda: asked.memory.edit(self.id, self.text, scope=self.scope))
 
 
 class Move(Operation, frozen=True):

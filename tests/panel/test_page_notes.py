@@ -74,6 +74,8 @@ def test_an_edit_of_a_note_that_has_changed_is_reported_and_the_typing_is_kept(l
     chat.press("Save as a new note")
     expect(field).to_have_count(0)
     assert set(live.texts()) == {"Staging listens on 8200", "Staging listens on 8100, behind the VPN"}
+    chat.press("Undo")
+    eventually(lambda: live.texts() == ["Staging listens on 8200"])
 
 
 def test_a_note_opens_to_its_quote_and_is_forgotten_only_after_the_preview(live, visit):

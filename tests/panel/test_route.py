@@ -100,6 +100,15 @@ def test_undo_takes_back_the_pages_own_change_and_not_a_later_one(world, call, o
     assert set(world.memory.notes()) == {note, later}
 
 
+def test_an_add_or_edit_can_be_undone_unless_it_changed_nothing(world, call):
+    note = world.memory.add("Use uv", "prefs")
+    edit = {"id": note.id, "scope": "project", "was": note.text}
+    for op, body in (("edit", {**edit, "text": "Use pip"}), ("add", {"text": "Use uv", "kind": "facts"})):
+        call("undo", revision=call(op, **body)["revision"])
+        assert world.memory.notes() == [note]
+    assert call("edit", **edit, text=note.text) == {"revision": None}
+
+
 def test_a_day_kept_in_three_places_is_listed_once(world, call):
     for name in ("2026-03-02.md", ".archive/daily/2026-03-02.md", "history/daily/2026/2026-03-02.md"):
         world.write(name, "A quiet day\n")

@@ -39,8 +39,9 @@ export function Editor({ draftKey, onClose }) {
     if (saving) return
     update({ saving: true })
     try {
-      await session.call(op, { ...body, text })
+      const { revision } = await session.call(op, { ...body, text })
       close()
+      if (revision) session.toast({ text: t('card.saved'), revision })
       if (op === 'add') session.set({ scope: body.scope, shelf: session.state.shelf === body.kind ? body.kind : 'all' })
     } catch (refusal) {
       update({ error: refusal, saving: false })
