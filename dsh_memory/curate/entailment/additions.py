@@ -59,7 +59,7 @@ def _is_implied(word: Word, pair: Pair) -> bool:
         "store": names_place and word.text in ("stored", "存储", "保存", "存放"),
         "deploy": names_place and word.text in ("deployed", "部署") and has(pair.note, "on|in|在"),
         "build": word.text in ("built", "构建") and said(f"{_IS}|#use"),
-        "write": word.text in ("written", "编写", "写"),
+        "write": word.text in ("written", "编写", "写") and not said("read|读"),
         "acquire": word.text == "养" and said("#have|#self"),
         "live": said("moved|relocated|搬|搬家"),
         "age": said("am|is|turned|turns|今年|#year") and any(other.sort == "number" for other in pair.said),

@@ -61,7 +61,7 @@ def _drops_subject(pair: Pair) -> bool:
     if first.is_unspaced:
         met_someone = any(clause[-1].is_person for clause in clauses_of(pair.around))
         return pair.is_about_user and met_someone and not pair.was_said("#self|#wish|#not|你")
-    takes_object = has(rest[:1], "a|an|the") or any(word.sort == "number" for word in rest[:1])
+    takes_object = has(rest[:1], "a|an|the") or any(word.sort == "number" for word in rest[:2])
     is_plural_noun = any(is_verb(word) or word.text == "go" for word in rest[:1])  # "Deploys go out on Tuesdays"
     if not first.text.endswith("s") or is_plural_noun or not (is_verb(first) or takes_object):
         return False

@@ -35,7 +35,7 @@ def lost_mark(pair: Pair) -> str:
     roles = {word.role for word in pair.note}
     if has(pair.note, "will|should|将|会"):
         roles.add("intent")
-    if has(pair.note, "for example|for instance|比如|例如|would"):
+    if has(pair.note, "for example|for instance|比如|例如|would|ideally"):
         roles.add("example")
     # In 次数原来是 3，现在是 5 the subject, which comes first, is not what has passed.
     passed = max((word.place for word in pair.said if word.role == "former"), default=-1)

@@ -32,7 +32,7 @@ ROLES = {
     # Asides, which stand where a comma would.
     "stop": """btw by_the_way fyi tbh imo ngl lol lmao haha anyway anyways heads_up just_so_you_know so_you_know
         fwiw for_the_record for_context for_future_reference for_reference note_to_self to_be_honest to_be_clear
-        顺便说下 顺便说一下 顺便说一句 顺便提一下 提醒一下 补充一下 跟你说哦 哦对 说错了""",
+        顺便说下 顺便说一下 顺便说一句 顺便提一下 提醒一下 补充一下 跟你说哦 哦对 说错了 说真的 不纠结了""",
     "to": "to 到 至 向 跟",
     "from": "from 从",
     "than": "than over 比",
@@ -45,7 +45,7 @@ ROLES = {
         by_default make_sure ensure* rule* policy convention* have_to has_to supposed_to can_not_live_without
         偏好 偏爱 倾向 希望 要求 需要 要 必须 务必 一定 请 麻烦 应 应该 应当 须 需 始终 永远 总是 一律 统一 以后
         今后 往后 优先 默认 习惯 规定 规矩 约定 尽量""",
-    "self": "i me my mine myself we us our ours let_us 我家 我 我们 我们组 咱 咱们 俺",
+    "self": "i me my mine myself we us our ours let_us 我家 我 我们 我们组 咱 咱们 俺 俺们",
     "user": "user users 用户",
     "other": "he she him her his their they them someone somebody everyone people 他 她 他们 她们 别人 有人 人家 大家",
     "anaphor": "it this that these those 它 它们 这 那 该 此 本",
@@ -68,7 +68,7 @@ ROLES = {
     "unreal": """ideally ideal_world sake_of_argument picture_this suppose supposing imagine imagining pretend*
         hypothetical* assume assuming what_if let_us_say say_i say_we for_example for_instance in_theory would i_wish
         if_only dreamt dreamed in_my_dream dream_that dream_where as_if wish_i wish_we not_like_i not_like_we
-        not_that_i not_that_we not_saying if_i_were in_another_life
+        not_that_i not_that_we not_saying if_i_were in_another_life 真希望 多希望 但愿 恨不得
         理想情况 就当 假如 假设 假使 假定 假装 设想 想象 比如 比方 例如 万一 梦见 梦到 就好了""",
     "if": "if unless in_case provided as_long_as depending 如果 要是 若 倘若 的话 除非 只要",
     "hedge": """possible worst_case best_case on_paper fingers_crossed with_luck chances_are maybe perhaps might may
@@ -87,8 +87,8 @@ ROLES = {
     "once": """this_time this_once just_once for_now just_for_today just_for_this only_for_this for_this_one
         for_today temporarily 先凑合 这次 这一次 本次 这回 暂时 临时""",
     "reported": """says said claims claimed told tells according_to heard apparently allegedly supposedly rumor*
-        rumour* suggests suggested recommends recommended wrote_that
-        里写 上写 写着 说 听说 据说 声称 据称 告诉 建议 认为 以为""",
+        rumour* suggests suggested recommends recommended wrote_that asking_for_a_friend
+        帮同事问 帮朋友问 替朋友问 替同事问 里写 上写 写着 说 听说 据说 声称 据称 告诉 建议 认为 以为""",
     # Whole words that hold the character of a negation or a mark without being one.
     "plain": """day_off days_off time_off drop_off use_case no_one
         不错 不少 不同 不久 不断 差不多 对不起 区别 分别 级别 类别 性别 识别 告别 别名 别墅 个别 未来 无锡 无线

@@ -69,9 +69,10 @@ def is_swapped(note: Sequence[Word], said: Sequence[Word]) -> bool:
 
     if follows(mine):
         return False
-    for (first, second), *lengths in product(combinations(range(len(mine)), 2), *[range(1, _SWAPPED_WORDS + 1)] * 2):
-        one, other = mine[first : first + lengths[0]], mine[second : second + lengths[1]]
-        between, after = mine[first + lengths[0] : second], mine[second + lengths[1] :]
+    sizes = range(1, _SWAPPED_WORDS + 1)
+    for (first, second), size, other_size in product(combinations(range(len(mine)), 2), sizes, sizes):
+        one, other = mine[first : first + size], mine[second : second + other_size]
+        between, after = mine[first + size : second], mine[second + other_size :]
         # "The database is Postgres" says what "Postgres is the database" says.
         relates = not _SYMMETRIC.issuperset(between) or (between == ["是"] and bool(after))
         if relates and _ORDERING.isdisjoint(one + other) and follows([*mine[:first], *other, *between, *one, *after]):

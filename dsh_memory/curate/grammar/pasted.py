@@ -6,6 +6,7 @@ import re
 
 _BLOCK = re.compile(
     r"""(?P<fence>```|~~~|\"\"\").*?(?:(?P=fence)|\Z)
+    |<!--.*?(?:-->|\Z)
     |<(?P<tag>[A-Za-z][\w-]{0,40})(?:\s[^<>]{0,200})?>.{0,8000}?</(?P=tag)>
     |^(?:(?:From|Subject|发件人|主题)[:：]|-{2,20}[ ]?(?:Forwarded|Original|转发|原始)|Dear[ ](?![Aa]ssistant|AI)|尊敬的
         |\w{1,12}[ ](?:[\d/-]{4,10}[ ])?\d\d?:\d\d(?::\d\d)?$
@@ -38,8 +39,8 @@ _THIS = re.compile(r"\b(?:this|these)\b(?: \w+){1,2}|这[份篇段条封则].{1,
 _MATERIAL = re.compile(
     r"""\b(?:e-?mail|message|letter|log|output|error|trace|article|post|review|readme|doc|document|page|text|transcript
         |chat|thread|ticket|comment|snippet|excerpt|paragraph|passage|draft|bio|resume|cv|story|poem|lyric|script|file
-        |tweet|report|reply|response|answer|result|sentence|essay|memo|ad|listing|quote|example|template|prompt|line
-        |say|said|wrote|write|sent|read|posted|replied|texted|printed|print|found|saw|got|received|from)s?\b
+        |tweet|report|reply|response|(?<!final\ )answer|result|sentence|essay|memo|ad|listing|quote|example
+        |template|prompt|line|say|said|wrote|write|sent|read|posted|replied|texted|printed|print|found|saw|got|received|from)s?\b
     |邮件|消息|来信|短信|日志|输出|报错|文章|帖子|评论|文档|网页|网上|原文|记录|片段|这段|这句|一段|草稿|简历|台词|歌词
     |通知|公告|文案|例句|模板|发来|发给我|发的|写道|写着|写的|看到|收到|回复|(?<![我话来])说$""",
     re.IGNORECASE | re.VERBOSE,
@@ -57,7 +58,7 @@ _HANDOVER = re.compile(
 )
 _OWN_WORDS = re.compile(
     r"""\b(?:my|our|me|myself|i|we|rules?|notes?|remember|fyi|things?|prefer\w*|conventions?|decisions?|updates?|context|background
-        |reminders?|lessons?|todo)\b|我|咱|自己|规[则矩范]|约定|要求|记住|注意|背景|几[点件条个]|决定|教训|习惯""",
+        |reminders?|lessons?|todo)\b|我|咱|自己|规[则矩范]|约定|要求|记住|注意|背景|[几两三][点件条个]|决定|教训|习惯""",
     re.IGNORECASE | re.VERBOSE,
 )
 

@@ -20,17 +20,17 @@ _JOKE = re.compile(
         |messing\ with\ you|pulling\ your\ leg|winding\ you\ up|made\ (?:that|it)\ up|trolling
         |a\ joke|said\ no\ one|as\ if!)(?!\w)
     |(?:\bI(?:['’]?m|\ am)\ (?:\w+ly\ )?(?:an?|the)\b|我是).{0,30}(?:\blol|\blmao|haha|😂|哈哈)
-    |(?<!\S)/s\b|^\s*not[.!]|🙄|🙃
+    |(?<!\S)/s\b|^\s*not[.!]|🙄|🙃|🤣|\b(?:is|are)\b.{0,80}😂
     |(?<![没是])(?<!没有)(?<!不是在)开个?玩笑|逗你|骗你的|说着玩|闹着玩|才怪|狗头|瞎说的|瞎编的|吹牛|呵呵""",
     re.IGNORECASE | re.VERBOSE,
 )
 _RETRACTION = re.compile(
     r"""\b(?:scratch\ that|never\ ?mind|(?:ignore|forget|disregard)\ (?:that|what\ i)|i\ take\ (?:that|it)\ back
         |i\ (?:lied|misspoke|misremembered|meant|was\ wrong)|my\ (?:mistake|bad)|w?h?oops|typo(?=[,.!]|$)
-        |correction|or\ (?:did|was|used\ to)|sorry,\ \w+[.!]?$
+        |correction|or\ (?:did|was|used\ to)|sorry,\ (?:no,\ )?\w+[.!]?$
         |(?:wait|actually),?\ no(?=[,.!])|no,?\ wait
         |not\ really(?=[,.!]|$)|that(?:['’]s|\ is|\ was)\ (?:wrong|not\ true|a\ lie))
-    |(?<!\w)[哦啊噢]?(?:不对|算了)(?!\w)|[哦啊噢]不(?!\w)|[说记打写]错了|当我没说|收回""",
+    |(?<!\w)[哦啊噢]?(?:不对|算了){1,3}(?!\w)|[哦啊噢]不(?!\w)|[说记打写]错了|当我没说|收回""",
     re.IGNORECASE | re.VERBOSE,
 )
 # How a sentence opens that puts something else in place of what was just said.
@@ -39,7 +39,9 @@ _CORRECTION = re.compile(
     |.{0,2}还是.{1,20}吧|(?:不是|不|错了)[，,\ ]""",
     re.IGNORECASE | re.VERBOSE,
 )
-_ASKS_UNMARKED = re.compile(r"\s*(?:(?:so|and|but|hey|ok|btw|wait) )?(?:is|are|does) (?!not\b)[^,，]*$", re.IGNORECASE)
+_ASKS_UNMARKED = re.compile(
+    r"\s*(?:(?:so|and|but|hey|ok|btw|wait) |(?:\w+ ?){1,2}, )?(?:is|are|does) (?!not\b)[^,，]*$", re.IGNORECASE
+)
 _PLAY = re.compile(
     r"""\brole[- ]?play|\blet['’]?s\ (?:pretend|play)\b|\bin\ character\b|\bpretend\ (?:that\ )?(?:i|we)\b
     |\b(?:in|for)\ (?:my|this|the|our)\ (?:novel|story|screenplay|campaign)\b
