@@ -40,6 +40,7 @@ _OWN_AFFAIRS = re.compile(
     | (?<![帮给请])我(?![想要该应能可怎如问没不]) | 咱|那个|那位|[他她]""",
     re.IGNORECASE | re.VERBOSE,
 )
+_ACKNOWLEDGED = re.compile(r"\b(?:got it|noted|understood|will do|done|no problem)\b|记[下住]了|好嘞", re.IGNORECASE)
 _HOW_TO = re.compile(r"\bhow (?:to|(?:do|can|should|would) (?:i|you))\b", re.IGNORECASE)
 
 
@@ -95,7 +96,7 @@ class Gate:
 def says_something(candidate: Candidate) -> bool:
     """False for "Okay." and "好的，谢谢", however well the message before them matched."""
     text = candidate.row.passage.text
-    return len(text) > _SMALL_TALK_CHARS or bool(_units(simplified(normalise(text)), set()))
+    return len(text) > _SMALL_TALK_CHARS or bool(_units(_ACKNOWLEDGED.sub(" ", simplified(normalise(text))), set()))
 
 
 def _specificity(frequencies: Mapping[str, int], term: str, total: int) -> float:

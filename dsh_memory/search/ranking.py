@@ -43,7 +43,7 @@ class Ranking:
             if not query.weights and not query.spans and query.text:  # as "the who", "的" or "✅"
                 found += self._take(reader, reader.containing(query.text), limit)
         self._add(found, matching_only=bool(query.weights or query.spans))
-        if query.is_prose and self.candidates and w.LINK:
+        if query.is_prose and self.candidates and self.candidates[0].counts:
             self._follow_links(self.candidates[0])
 
     def include(self, reader: Reader, numbers: Sequence[int]) -> list[Candidate]:

@@ -31,7 +31,7 @@ IRREGULAR = {
         seek/sought sell/sold send/sent shoot/shot show/shown sing/sang/sung sit/sat sleep/slept speak/spoke/spoken
         spend/spent stand/stood steal/stole/stolen stick/stuck swim/swam/swum take/took/taken teach/taught tell/told
         think/thought throw/threw/thrown tooth/teeth understand/understood wake/woke/woken wear/wore/worn win/won
-        woman/women write/wrote/written
+        woman/women write/wrote/written allergy/allergic
     """)
     for form in forms.split("/")[1:]
 }

@@ -113,3 +113,10 @@ def test_a_shared_date_does_not_bring_in_another_subject(shelf):
 def test_the_rare_name_in_the_best_hit_brings_in_the_next_conversation(shelf):
     shelf.told("The fair that lasts nine days is Quillmarket", "Quillmarket takes place in Ghent")
     assert "Ghent" in shelf.recalled("Where is our fair that lasts nine days?")[1]
+
+
+@pytest.mark.parametrize("reply", ["Got it.", "Noted, will do!", "好的，记下了。"])
+def test_a_question_about_a_day_recalls_what_was_told_and_no_acknowledgement(shelf, reply):
+    shelf.chat("I had ramen with Priya", reply, on="2026-03-11")
+    shelf.told("We renamed getUserName")
+    assert shelf.recalled("what did I eat yesterday?") == ["I had ramen with Priya"]
