@@ -224,6 +224,8 @@ class _Case:
         if self.note.trust == "inferred" or (self._shares_source(twin) and not replaces):
             return Outcome("known", note=twin)
         is_automatic = twin.trust in ("inferred", "quoted")
+        # Said again after its last day and before expiry has run, it must not go to the archive with the old date.
+        has_ended = twin.until and self.note.date and twin.until < self.note.date
         confirmed = replace(
             twin,
             trust="quoted" if twin.trust == "inferred" else twin.trust,
@@ -232,7 +234,7 @@ class _Case:
             else twin.kind,
             place="current" if twin.place == "overflowed" else twin.place,
             date=self.note.date if twin.place == "overflowed" else twin.date,
-            until=self.note.until or twin.until,
+            until=self.note.until or (None if has_ended else twin.until),
         )
         editor = self.editors[twin.scope]
         if (

@@ -156,3 +156,11 @@ def test_history_shows_task_events_and_no_distillation_that_kept_nothing(world):
     assert [revision.files for revision in world.memory.history()] == [[".state/tasks.jsonl"]]
     world.memory.undo()
     assert world.memory.tasks() == []
+
+
+def test_a_note_said_again_after_its_last_day_stays(world):
+    world.learn("I am on call", until="2026-03-12")
+    world.clock.advance(days=4)
+    world.learn("I am on call", session="s2")
+    world.memory.prune()
+    assert world.texts() == ["I am on call"]
