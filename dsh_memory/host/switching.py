@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from dsh_memory import config
 from dsh_memory.curate.adopt import delivery, dreaming, export, sources, wording
-from dsh_memory.curate.adopt.parcel import Progress
+from dsh_memory.curate.adopt.parcel import Progress, storable
 from dsh_memory.hookspecs import Reply
 from dsh_memory.host import patches, profiles
 from dsh_memory.plugins.runtime import Runtime
@@ -84,8 +84,8 @@ def run(
         if source:
             shipment = sources.read(context, source, choices)
             tally = delivery.deliver(context, shipment, dry_run=dry_run, progress=progress)
-            lines += wording.imported(context, str(source), shipment, tally)
-            left_out = [why.say(language) for why in shipment.left_out.values()]
+            lines += map(storable, wording.imported(context, str(source), shipment, tally))
+            left_out = [storable(why.say(language)) for why in shipment.left_out.values()]
             data |= {"kind": shipment.kind, **msgspec.structs.asdict(tally), "left_out": left_out}
         if not dry_run and carried:
             settings_file.save(home, carried)

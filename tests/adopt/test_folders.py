@@ -2,6 +2,8 @@
 
 import datetime as dt
 import json
+import os
+import sys
 
 import pytest
 
@@ -153,6 +155,17 @@ def test_the_same_words_under_two_headings_stay_two_notes(world, cli, tmp_path):
 
 def test_a_folder_whose_files_are_not_markdown_is_refused(cli, tmp_path):
     assert "not Markdown" in cli.error("import", put(tmp_path / "chats", {"march.jsonl": "{}\n"}))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems have no such names")
+@pytest.mark.parametrize("sign", [{}, {".format": "1"}])
+def test_file_names_that_are_not_utf8_are_imported_and_exported(world, cli, tmp_path, sign):
+    one, two, bad = (f"diary/{os.fsdecode(name.encode('gbk'))}.md" for name in ("日记", "周记", "坏的"))
+    source = put(tmp_path / "old", {**sign, one: "A walrus\n", two: "A quokka\n", bad: b"\xff"})
+    assert len(cli.json("import", source)["left_out"]) == 1
+    assert all(found(world, word) for word in ("walrus", "quokka"))
+    world.write(one, "An otter\n")
+    cli("export", tmp_path / "all.zip")
 
 
 def test_code_tables_and_long_paragraphs_stay_whole_and_searchable(world, cli, tmp_path):

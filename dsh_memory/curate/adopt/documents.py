@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from dsh_memory.curate.admit import label
 from dsh_memory.curate.adopt import folders
-from dsh_memory.curate.adopt.parcel import Arrival, Parcel, Shipment
+from dsh_memory.curate.adopt.parcel import Arrival, Parcel, Shipment, storable
 from dsh_memory.store import markdown, notes, passages, transfer
 from dsh_memory.store.layer import MAX_MARKDOWN_BYTES, PUBLISHED, Layer
 from dsh_memory.store.records import KINDS, Kind
@@ -38,7 +38,7 @@ def read_tree(folder: Path, target: Layer, avoid: list[Path]) -> Shipment:
     parcel = Parcel(target.scope)
     shipment = Shipment("markdown", [parcel])
     visible = {name: path for name, path in transfer.listing(folder, avoid).items() if "/." not in f"/{name}"}
-    files = {name: path for name, path in visible.items() if path.suffix.lower() in SUFFIXES}
+    files = {storable(name): path for name, path in visible.items() if path.suffix.lower() in SUFFIXES}
     if visible and not files:  # "nothing is new" would say that its files are in memory
         raise DshMemoryError("import.unknown", path=str(folder))
     for name, path in files.items():

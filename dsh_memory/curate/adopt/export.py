@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from dsh_memory import config
 from dsh_memory.curate.adopt import folders
-from dsh_memory.curate.adopt.parcel import Arrival, Shipment
+from dsh_memory.curate.adopt.parcel import Arrival, Shipment, storable
 from dsh_memory.curate.context import Context
 from dsh_memory.store import disk, exclusions, ledger, notes, sections, tasks, transfer
 from dsh_memory.store.layer import PUBLISHED, Layer
@@ -55,7 +55,7 @@ def write(context: Context, path: Path) -> Exported:
             # A folder that cannot be written is when a copy matters most, and nothing can be changing it.
             if layer.stamp(".state/lock") and transfer.is_writable(layer.path(".state/lock")):
                 stack.enter_context(disk.lock(layer.path(".state/lock")))
-        files = {f"{x.scope}/{name}": data for x in layers for name, data in transfer.layer_files(x).items()}
+        files = {f"{x.scope}/{storable(n)}": data for x in layers for n, data in transfer.layer_files(x).items()}
         live, written = notes.read(context.project).live, notes.read(context.project, as_written=True).live
     defaults = msgspec.to_builtins(config.Settings())
     settings = {key: value for key, value in msgspec.to_builtins(context.settings).items() if value != defaults[key]}

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from dsh_memory.curate.adopt.parcel import Arrival, Parcel, Shipment
+from dsh_memory.curate.adopt.parcel import Arrival, Parcel, Shipment, storable
 from dsh_memory.store import blocks, disk, exclusions, ledger, markdown, notes, sections, tasks, topics, transfer
 from dsh_memory.store.layer import PUBLISHED, Layer
 from dsh_memory.store.records import KINDS, Kind, Logged, Note
@@ -21,7 +21,7 @@ _HEADING = re.compile(r"(?P<hashes>#+)(?P<title>.*)|(?P<underlined>.+)\n *(?P<ru
 
 def read_folder(folder: Path, target: Layer, only: Collection[str] = ()) -> Shipment:
     """`only` holds keys of an earlier shipment's `left_out`, to read just those files again."""
-    paths = {**transfer.beside(folder), **transfer.listing(folder)}
+    paths = {storable(name): path for name, path in (transfer.beside(folder) | transfer.listing(folder)).items()}
     version = transfer.read(paths[".format"]).decode("utf-8-sig", "replace").strip() if ".format" in paths else ""
     if version not in ("", str(FORMAT)):
         raise DshMemoryError("store.format", path=str(folder), version=version[:20])

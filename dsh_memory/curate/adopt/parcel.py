@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Callable
 from typing import Literal
@@ -62,3 +63,8 @@ class Shipment(Struct):
     parcels: list[Parcel] = []
     left_out: dict[str, Notice] = {}
     remarks: list[Notice] = []
+
+
+def storable(name: str) -> str:
+    """A file's name with %XX for each byte that is not UTF-8, as a GBK archive leaves them when it is unpacked."""
+    return re.sub("[\udc80-\udcff]", lambda found: f"%{ord(found[0]) & 0xFF:X}", name)
