@@ -19,7 +19,7 @@ from dsh_memory.store.layer import Layer
 from dsh_memory.store.records import Note, Passage
 
 _RECALL = "Recalled from memory for this message; the user did not type this. Use it only if it helps."
-_UPDATE = "Memory that you were given earlier has changed."
+_UPDATE = "Memory has changed since you were given it."
 _GUESSED_EDITS = 10
 
 
@@ -148,11 +148,24 @@ def _successors(context: Context, gone: list[Given], seen: Window, today: dt.dat
     return found
 
 
-def _updates(context: Context, seen: Window) -> tuple[str, list[Given], list[str]]:
-    """What to say about given notes that have changed, the new versions, and the keys of those that are gone."""
+def _new_rules(context: Context, session: str, seen: Window, today: dt.date) -> list[Note]:
+    """Standing rules that came after the snapshot, and not from this conversation. No message need match a rule."""
+    books = map(notes.read, context.layers if seen.has_snapshot else ())
+    rules = {n.id: n for book in books for n in book.in_use if n.is_rule and lookup.may_inject(context, n, today)}
+    if sum(len(render.note_line(rule)) for rule in rules.values()) > context.settings.inject_chars:
+        return []  # the snapshot had to leave some out, and those are not new
+    since = seen.since.timestamp() if seen.since else float("-inf")
+
+    def was_said_here(rule: Note) -> bool:
+        evidence = ledger.read(context.layer(rule.scope)).evidence.get(rule.id, ())
+        return any(item.session == session and item.time.timestamp() > since for item in evidence)
+
+    return [rule for rule in rules.values() if f"note:{rule.id}" not in seen.given and not was_said_here(rule)]
+
+
+def _updates(context: Context, session: str, seen: Window) -> tuple[str, list[Given], list[str]]:
+    """What to say about new rules and about given notes that have changed, their versions, and the keys gone."""
     given = [item for item in seen.given.values() if item.source == "note"]
-    if not given and not seen.withdrawn:
-        return "", [], []
     today, disputed = context.now().date(), lookup.corrections(context)
     books = [notes.read(layer).live for layer in context.layers]
 
@@ -162,11 +175,9 @@ def _updates(context: Context, seen: Window) -> tuple[str, list[Given], list[str
     successors = _successors(context, [old for old in given if not current(old.id)], seen, today)
     coming = {note.id for note in successors.values()}
     # An undo may bring back a note that the model was told to drop.
-    given += (
-        replace(old, version="")
-        for old in seen.withdrawn.values()
-        if old.key not in seen.given and old.id not in coming and current(old.id)
-    )
+    untold = {old.id: old for old in seen.withdrawn.values() if old.key not in seen.given and current(old.id)}
+    untold |= {rule.id: _given(rule, disputed) for rule in _new_rules(context, session, seen, today)}
+    given += (replace(item, version="") for item in untold.values() if item.id not in coming)
     lines: dict[bool, list[str]] = {False: [], True: []}
     text, updated, withdrawn = "", list[Given](), list[str]()
     for old in given:
@@ -200,7 +211,7 @@ def inject(context: Context, session: str, message: str, previous: str) -> tuple
     opening = snapshot.NOTHING if seen.has_snapshot else take_snapshot(context)
     if not seen.has_snapshot and not opening.text:  # there is nothing for the host to log
         conversations.record(context.own, Receipt(session, now, snapshot=()))
-    changes, updated, withdrawn = _updates(context, seen)
+    changes, updated, withdrawn = _updates(context, session, seen)
     seen.given.update((item.key, item) for item in (*opening.given, *updated))
     budget = context.settings.recall_chars - len(changes)
     found = recall(context, message, session=session, previous=previous, seen=seen, budget=budget)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 import logging
 import re
 from functools import cached_property
@@ -84,6 +85,12 @@ def _plain(field: dict[str, Any]) -> dict[str, Any]:
     if all(isinstance(value, str) for value in field.get("enum", [0])):  # some providers refuse an enum with no type
         field = {"type": "string", **field}
     return {key: value for key, value in field.items() if key != "default" or value}
+
+
+def is_mistyped(words: str, command: Command) -> bool:
+    """Whether a note's text opens with a near miss of a flag. `--globl` would put a private note where git sees it."""
+    found = re.match(r"--(\w{1,20})\s", words) if "<text>" in command.usage else None
+    return bool(found and found[1] not in command.flags and difflib.get_close_matches(found[1], command.flags, 1, 0.8))
 
 
 def split_flags(words: str, command: Command) -> tuple[str, set[str]]:

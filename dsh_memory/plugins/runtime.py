@@ -13,7 +13,7 @@ import msgspec
 
 from dsh_memory.config import Settings, dsh_home
 from dsh_memory.hookspecs import Call, Command, Injection, Prompt, Reply
-from dsh_memory.plugins.registry import Registry, describe, log, split_flags
+from dsh_memory.plugins.registry import Registry, describe, is_mistyped, log, split_flags
 from dsh_memory.store import conversations, disk, settings_file
 from dsh_memory.store.records import Message, Turn
 from dsh_memory.texts import DshMemoryError, Notice, catalogue, say, system_language
@@ -240,7 +240,7 @@ class Runtime:
         if session and context.is_public and name not in _FOR_STRANGERS:
             raise DshMemoryError("input.ownerOnly")
         words, flags = split_flags("".join(rest).strip(), command)
-        if (not words and "<" in command.usage) or (words and not command.usage):
+        if (not words and "<" in command.usage) or (words and not command.usage) or is_mistyped(words, command):
             raise DshMemoryError("input.usage", usage=usage_of(command))
         result = command.run(Call(self.memory(workspace), session), words, flags)
         reply = Reply(result) if isinstance(result, str) else result

@@ -97,3 +97,10 @@ def test_a_reply_does_not_suggest_that_memory_holds_less_than_it_does(world):
     world.memory.undo()
     assert f"restored {note.id}" in world.command("history 1")
     assert "forget s1" in world.command("off") and "forget" not in world.command("off", session="new")
+
+
+def test_a_mistyped_flag_is_not_saved_as_a_note(world):
+    with pytest.raises(DshMemoryError, match="--global"):
+        world.command("add --globl I take insulin")
+    world.command("add --verbose is on in CI")
+    assert world.texts() == ["--verbose is on in CI"]

@@ -166,3 +166,25 @@ def test_a_note_that_an_undo_brings_back_is_given_again_once(world, action):
     world.memory.undo()
     assert world.ask("hi").count("Answer briefly") == 1
     assert world.ask("hi") == ""
+
+
+def test_a_rule_added_during_a_conversation_reaches_it_once(world):
+    world.ask("hello")
+    world.memory.add("Always answer briefly", "prefs")
+    world.memory.add("The kiln is blue")
+    told = world.ask("thanks")
+    assert "Always answer briefly" in told and "kiln" not in told
+    assert world.ask("thanks") == ""
+
+
+def test_a_rule_is_not_told_to_the_conversation_that_it_came_from(world):
+    world.ask("hello", session="s1")
+    assert world.learn("I always want short answers", kind="prefs", session="s1")
+    assert world.ask("thanks", session="s1") == ""
+
+
+def test_rules_that_the_snapshot_left_out_do_not_follow_it(world):
+    world.configure(injectChars=500)
+    world.write("prefs.md", "".join(f"- Standing rule number {n} is about something\n" for n in range(30)))
+    assert "Standing rule" in world.ask("hello")
+    assert world.ask("thanks") == ""
