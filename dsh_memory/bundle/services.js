@@ -21,7 +21,7 @@ export function hostServices(ctx, closing) {
       const { reasoning } = await ctx.llm.resolveModelInfo(provider, model)
       const thinking = reasoning?.efforts?.some(({ id }) => id === 'off') ? { reasoningEffort: 'off' } : {}
       const messages = [{ role: 'user', content: [{ type: 'text', text: prompt }] }]
-      if (closing.aborted) throw failure('NO_ADAPTER') // nothing was sent, so nothing is charged
+      if (closing.aborted) throw failure('CLOSED') // nothing was sent, so nothing is charged
       const reply = { text: '', tokens: 0 }
       let reason
       for await (const chunk of ctx.llm.stream({ provider, model, system, messages, maxTokens, signal, ...thinking })) {

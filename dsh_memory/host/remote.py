@@ -40,7 +40,7 @@ class RemoteHost:
                 seconds=request.seconds,
             )
         except RpcError as error:
-            raise ModelError("NO_ADAPTER" if error.code == "CLOSED" else error.code) from None
+            raise ModelError(error.code) from None
         return msgspec.convert(reply, ModelReply)
 
     def sessions(self) -> list[HostSession]:

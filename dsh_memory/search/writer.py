@@ -147,7 +147,7 @@ class _Batch:
         while chunk := list(islice(numbered, 200)):
             rows, postings = [], []
             for number, passage in chunk:
-                found = terms(passage.text)
+                found = terms(passage.text) + (terms(passage.heading) if passage.heading else [])
                 joined = " ".join(found)
                 tokens = self._tokens(found, joined, passage)
                 if self._counting:

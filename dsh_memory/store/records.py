@@ -109,3 +109,4 @@ class Passage(Struct, frozen=True, omit_defaults=True):
     speaker: str = ""
     turn: int = 0
     recallable: bool = True  # False: found by search alone, as a replaced or expired note is
+    heading: str = ""  # a note is also found by the heading that a person put it under

@@ -167,3 +167,12 @@ def completions(answers):
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}/v1", seen
         server.shutdown()
+
+
+@pytest.mark.parametrize("code", ["CLOSED", "INTERRUPTED"])
+def test_a_host_that_closes_leaves_the_turns_pending_and_no_error(world, code):
+    world.say("Staging listens on 8200")
+    world.model.default = ModelError(code)
+    assert world.memory.distill().error == code
+    status = world.memory.status()
+    assert (status.pending_turns, status.last_error) == (1, None)
