@@ -1,8 +1,10 @@
 // What Python may ask of the host.
+import { setTimeout as delay } from 'node:timers/promises'
 import { foldLog, isSubagent, spoken, workspaceOf } from './fold.js'
 
 // A character can take three bytes, and a frame holds 16 MiB.
 const PAGE_CHARS = 2_000_000
+const CLOSING_MS = 1000
 
 const failure = (code) => Object.assign(new Error(code), { code })
 
@@ -14,24 +16,14 @@ export function hostServices(ctx, closing) {
   }
 
   return {
-    async complete({ route: { provider, model }, system, prompt, maxTokens, seconds }) {
-      const timeout = AbortSignal.timeout(Math.ceil(seconds * 1000))
-      const signal = AbortSignal.any([closing, timeout])
-      // Asking for no thinking is an error on a model that has none to switch off.
-      const { reasoning } = await ctx.llm.resolveModelInfo(provider, model)
-      const thinking = reasoning?.efforts?.some(({ id }) => id === 'off') ? { reasoningEffort: 'off' } : {}
-      const messages = [{ role: 'user', content: [{ type: 'text', text: prompt }] }]
-      if (closing.aborted) throw failure('CLOSED') // nothing was sent, so nothing is charged
-      const reply = { text: '', tokens: 0 }
-      let reason
-      for await (const chunk of ctx.llm.stream({ provider, model, system, messages, maxTokens, signal, ...thinking })) {
-        if (chunk.type === 'text-delta') reply.text += chunk.text
-        if (chunk.type === 'usage') reply.tokens = tokensIn(chunk.usage)
-        if (chunk.type === 'finish') reason = chunk.reason // failures arrive here, and are not thrown
+    async complete(request) {
+      try {
+        return await complete(ctx, closing, request)
+      } catch (error) {
+        // A host that is shutting down drops its providers just before it tells us.
+        if (error.code === 'NO_ADAPTER') await delay(CLOSING_MS, null, { signal: closing }).catch(() => {})
+        throw error.code === 'NO_ADAPTER' && closing.aborted ? failure('CLOSED') : error
       }
-      if (reason?.kind === 'aborted') throw failure(timeout.aborted ? 'TIMEOUT' : 'INTERRUPTED')
-      if (reason?.kind === 'error') throw failure(reason.failure.code)
-      return { ...reply, truncated: reason?.kind === 'max-tokens' }
     },
 
     async models() {
@@ -77,6 +69,26 @@ export function hostServices(ctx, closing) {
       await ctx.get('pluginDiagnostics')?.record?.('dsh-memory', level, event, details)
     },
   }
+}
+
+async function complete(ctx, closing, { route: { provider, model }, system, prompt, maxTokens, seconds }) {
+  const timeout = AbortSignal.timeout(Math.ceil(seconds * 1000))
+  const signal = AbortSignal.any([closing, timeout])
+  // Asking for no thinking is an error on a model that has none to switch off.
+  const { reasoning } = await ctx.llm.resolveModelInfo(provider, model)
+  const thinking = reasoning?.efforts?.some(({ id }) => id === 'off') ? { reasoningEffort: 'off' } : {}
+  const messages = [{ role: 'user', content: [{ type: 'text', text: prompt }] }]
+  if (closing.aborted) throw failure('CLOSED') // nothing was sent, so nothing is charged
+  const reply = { text: '', tokens: 0 }
+  let reason
+  for await (const chunk of ctx.llm.stream({ provider, model, system, messages, maxTokens, signal, ...thinking })) {
+    if (chunk.type === 'text-delta') reply.text += chunk.text
+    if (chunk.type === 'usage') reply.tokens = tokensIn(chunk.usage)
+    if (chunk.type === 'finish') reason = chunk.reason // failures arrive here, and are not thrown
+  }
+  if (reason?.kind === 'aborted') throw failure(timeout.aborted ? 'TIMEOUT' : 'INTERRUPTED')
+  if (reason?.kind === 'error') throw failure(reason.failure.code)
+  return { ...reply, truncated: reason?.kind === 'max-tokens' }
 }
 
 // The host counts cached input apart from the rest.

@@ -164,6 +164,13 @@ def test_a_one_shot_run_does_not_wait_for_a_distillation_and_loses_no_turn(home,
     assert "port 8200" in text_of(home.workspace / "memory/.pending/pending.jsonl")
 
 
+def test_runs_that_end_before_a_distillation_begins_leave_no_error(home):
+    home.install("headless")
+    for port in range(4):
+        home.headless(f"Our staging listens on port 820{port}.")
+        assert json.loads(home.cli("--json", "status"))["last_error"] is None
+
+
 def test_the_minimal_sdk_profile_remembers_too(home, model):
     home.install("sdk-minimal").cli("add", "prefs", "This repo uses uv")
     with home.sdk(profile="sdk-minimal") as dsh:
