@@ -16,8 +16,9 @@ from dsh_memory.curate.model import ModelError, ModelReply, ModelRequest
 from dsh_memory.store import state
 from dsh_memory.store.records import Route
 
+CLOSED = "CLOSED"  # the host was shutting down
 # The request never reached a model, so it cost nothing and says nothing about the batch.
-NOT_SENT = ("NO_MODEL", "NO_ROUTE", "NO_ADAPTER", "NO_CLIENT", "BUDGET", "CLOSED")
+NOT_SENT = ("NO_MODEL", "NO_ROUTE", "NO_ADAPTER", "NO_CLIENT", "BUDGET", CLOSED)
 # The host left while the model wrote, as a one-shot run does. That is paid for, but is nobody's fault.
 INTERRUPTED = "INTERRUPTED"
 # The provider turned it away, whatever it held.
@@ -65,7 +66,7 @@ def count_rejections(context: Context, reasons: Counter[str]) -> None:
 
 
 def note_error(context: Context, code: str | None) -> None:
-    if code in ("CLOSED", INTERRUPTED):  # an ordinary shutdown leaves nothing to mend
+    if code in (CLOSED, INTERRUPTED):  # an ordinary shutdown leaves nothing to mend
         return
     last = spend(context).last_error
     if code != (last and last.code) or code not in (None, *NOT_SENT):

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import datetime as dt
-from functools import cache
+from functools import cache, partial
+from itertools import accumulate
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -94,9 +95,13 @@ def _key(source: str, passage_id: str, session: str, time: dt.datetime | None) -
     return f"{passage_id}@{time and time.timestamp()}" if source == "task" else passage_id
 
 
+def _said_here(session: str, seen: Window, where: str, time: dt.datetime | None) -> bool:
+    """Whether something said in the conversation `where` is still in the context of `session`."""
+    return where == session and time is not None and (seen.since is None or time.timestamp() > seen.since.timestamp())
+
+
 def _unseen_by(context: Context, session: str, seen: Window, query: str) -> lookup.Keep:
     """Whether a passage tells the conversation something that is not in its context already."""
-    since = seen.since.timestamp() if seen.since else float("-inf")
     # What each message has already said through a given note, or through the outdated one that it replaced.
     told: dict[str, str] = {}
     for known in map(ledger.read, context.layers):
@@ -106,9 +111,7 @@ def _unseen_by(context: Context, session: str, seen: Window, query: str) -> look
                 told[item.key] = f"{told.get(item.key, '')} {known.latest[note_id].text}"
     asked = set(terms(query)) if told else set()
     ledger_of, tasks_of, sections_of = cache(ledger.read), cache(tasks.read), cache(sections.read)
-
-    def said_here(where: str, time: dt.datetime | None) -> bool:
-        return where == session and time is not None and time.timestamp() > since
+    said_here = partial(_said_here, session, seen)
 
     def is_new(passage: Passage, layer: Layer) -> bool:
         if _key(passage.source, passage.id, passage.session, passage.time) in seen.given:
@@ -152,13 +155,13 @@ def _new_rules(context: Context, session: str, seen: Window, today: dt.date) -> 
     """Standing rules that came after the snapshot, and not from this conversation. No message need match a rule."""
     books = map(notes.read, context.layers if seen.has_snapshot else ())
     rules = {n.id: n for book in books for n in book.in_use if n.is_rule and lookup.may_inject(context, n, today)}
-    if sum(len(render.note_line(rule)) for rule in rules.values()) > context.settings.inject_chars:
+    sizes = accumulate(len(render.note_line(rule)) for rule in rules.values())
+    if any(size > context.settings.inject_chars for size in sizes):
         return []  # the snapshot had to leave some out, and those are not new
-    since = seen.since.timestamp() if seen.since else float("-inf")
 
     def was_said_here(rule: Note) -> bool:
         evidence = ledger.read(context.layer(rule.scope)).evidence.get(rule.id, ())
-        return any(item.session == session and item.time.timestamp() > since for item in evidence)
+        return any(_said_here(session, seen, item.session, item.time) for item in evidence)
 
     return [rule for rule in rules.values() if f"note:{rule.id}" not in seen.given and not was_said_here(rule)]
 

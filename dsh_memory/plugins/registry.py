@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import logging
 import re
 from functools import cached_property
@@ -89,8 +88,10 @@ def _plain(field: dict[str, Any]) -> dict[str, Any]:
 
 def is_mistyped(words: str, command: Command) -> bool:
     """Whether a note's text opens with a near miss of a flag. `--globl` would put a private note where git sees it."""
+    from difflib import get_close_matches  # the sidecar's start does without it
+
     found = re.match(r"--(\w{1,20})\s", words) if "<text>" in command.usage else None
-    return bool(found and found[1] not in command.flags and difflib.get_close_matches(found[1], command.flags, 1, 0.8))
+    return bool(found and found[1] not in command.flags and get_close_matches(found[1], command.flags, 1, 0.8))
 
 
 def split_flags(words: str, command: Command) -> tuple[str, set[str]]:

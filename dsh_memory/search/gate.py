@@ -113,6 +113,7 @@ def _is_personal(sentence: str) -> bool:
 
 def _units(sentence: str, skipped: set[str]) -> list[_Unit]:
     """Nothing for mere small talk. Beside other words, "night" or "second" may well be meant."""
+    small_talk, everyday = _english_words()
     units: list[_Unit] = []
     seen, has_content = set(skipped), False
     for place, piece in enumerate(RUN.split(sentence)):
@@ -122,7 +123,6 @@ def _units(sentence: str, skipped: set[str]) -> list[_Unit]:
             units, has_content = units + found, has_content or bool(found)
             continue
         for term in spaced_terms(piece):
-            small_talk, everyday = _english_words()
             if term not in seen:
                 seen.add(term)
                 has_content = has_content or term not in small_talk

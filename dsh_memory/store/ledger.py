@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import datetime as dt
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import Literal
 
 from msgspec import Struct
@@ -67,10 +68,6 @@ class Ledger:
                 self.withdrawn[old.id] = (old, change.time)
             if change.id not in self.undone and not change.undoes:
                 self._apply(change, machine)
-        self._later: dict[str, set[str]] = {}
-        for new, earlier in self._earlier.items():
-            for key in earlier:
-                self._later.setdefault(key, set()).add(new)
 
     def _apply(self, change: Change, machine: str) -> None:
         before, after, note = change.before, change.after, change.note
@@ -107,21 +104,29 @@ class Ledger:
 
     def predecessors(self, note_id: str) -> set[str]:
         """The notes that this one replaced or was edited from, however far back."""
-        found: set[str] = set()
-        frontier = {note_id}
-        while frontier:
-            frontier = {old for new in frontier for old in self._earlier.get(new, ())} - found - {note_id}
-            found |= frontier
-        return found
+        return _reached([note_id], self._earlier) - {note_id}
 
     def with_successors(self, note_ids: Iterable[str]) -> set[str]:
         """These notes, and those that have since taken their place."""
-        found = set(note_ids)
-        frontier = set(found)
-        while frontier:
-            frontier = {new for old in frontier for new in self._later.get(old, ())} - found
-            found |= frontier
-        return found
+        return _reached(note_ids, self._later)
+
+    @cached_property
+    def _later(self) -> dict[str, set[str]]:
+        later: dict[str, set[str]] = {}
+        for new, earlier in self._earlier.items():
+            for old in earlier:
+                later.setdefault(old, set()).add(new)
+        return later
+
+
+def _reached(note_ids: Iterable[str], links: Mapping[str, set[str]]) -> set[str]:
+    """`note_ids`, and all that `links` lead to from them."""
+    found = set(note_ids)
+    frontier = set(found)
+    while frontier:
+        frontier = {linked for key in frontier for linked in links.get(key, ())} - found
+        found |= frontier
+    return found
 
 
 def read(layer: Layer) -> Ledger:

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import combinations, product
 
+from dsh_memory.curate.grammar.clauses import COPULAS
 from dsh_memory.curate.grammar.words import Word
 
 _PASSIVE = frozenset({"by", "used to", "被", "由"})
-_SYMMETRIC = frozenset({"am", "is", "are", "was", "were", "是", "and", "or", "和", "与", "或", "、"})
+_SYMMETRIC = COPULAS | {"and", "or", "和", "与", "或", "、"}
 _ORDERING = _SYMMETRIC | {"先", "再", "更", "then"}
 _SWAPPED_WORDS = 3
 _COMPARED_WORDS = 24
@@ -38,7 +39,7 @@ def left_out(words: Sequence[Word], note: Sequence[Word]) -> list[Word]:
 
 def is_reversed(one: Sequence[Word], other: Sequence[Word]) -> bool:
     """Whether two words have changed sides around a third: "A depends on B" for "B depends on A"."""
-    if any(word.text in _PASSIVE for word in one) != any(word.text in _PASSIVE for word in other):
+    if _is_passive(one) != _is_passive(other):
         return False
     order, replaces = [], any(word.key == "replac" for word in one)
     for word in one:
@@ -58,7 +59,7 @@ def is_swapped(note: Sequence[Word], said: Sequence[Word]) -> bool:
 
     Unlike `is_reversed`, it sees the speaker as a part, and works where words repeat.
     """
-    if any(word.text in _PASSIVE for word in note) != any(word.text in _PASSIVE for word in said):
+    if _is_passive(note) != _is_passive(said):
         return False
     spoken = _outline(said)
     mine = [key for key in _outline(note) if key in spoken][:_COMPARED_WORDS]
@@ -78,6 +79,10 @@ def is_swapped(note: Sequence[Word], said: Sequence[Word]) -> bool:
         if relates and _ORDERING.isdisjoint(one + other) and follows([*mine[:first], *other, *between, *one, *after]):
             return True
     return False
+
+
+def _is_passive(words: Sequence[Word]) -> bool:
+    return any(word.text in _PASSIVE for word in words)
 
 
 def _outline(words: Sequence[Word]) -> list[str]:

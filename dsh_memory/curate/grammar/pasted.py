@@ -40,7 +40,8 @@ _MATERIAL = re.compile(
     r"""\b(?:e-?mail|message|letter|log|output|error|trace|article|post|review|readme|doc|document|page|text|transcript
         |chat|thread|ticket|comment|snippet|excerpt|paragraph|passage|draft|bio|resume|cv|story|poem|lyric|script|file
         |tweet|report|reply|response|(?<!final\ )answer|result|sentence|essay|memo|ad|listing|quote|example
-        |template|prompt|line|say|said|wrote|write|sent|read|posted|replied|texted|printed|print|found|saw|got|received|from)s?\b
+        |template|prompt|line|say|said|wrote|write|sent|read|posted|replied|texted|printed|print
+        |found|saw|got|received|from)s?\b
     |邮件|消息|来信|短信|日志|输出|报错|文章|帖子|评论|文档|网页|网上|原文|记录|片段|这段|这句|一段|草稿|简历|台词|歌词
     |通知|公告|文案|例句|模板|发来|发给我|发的|写道|写着|写的|看到|收到|回复|(?<![我话来])说$""",
     re.IGNORECASE | re.VERBOSE,

@@ -40,7 +40,7 @@ _CORRECTION = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _ASKS_UNMARKED = re.compile(
-    r"\s*(?:(?:so|and|but|hey|ok|btw|wait) |(?:\w+ ?){1,2}, )?(?:is|are|does) (?!not\b)[^,，]*$", re.IGNORECASE
+    r"\s*(?:(?:so|and|but|hey|ok|btw|wait) |\w+(?: \w+)? ?, )?(?:is|are|does) (?!not\b)[^,，]*$", re.IGNORECASE
 )
 _PLAY = re.compile(
     r"""\brole[- ]?play|\blet['’]?s\ (?:pretend|play)\b|\bin\ character\b|\bpretend\ (?:that\ )?(?:i|we)\b
