@@ -23,6 +23,8 @@ NOT_SENT = ("NO_MODEL", "NO_ROUTE", "NO_ADAPTER", "NO_CLIENT", "BUDGET", CLOSED)
 INTERRUPTED = "INTERRUPTED"
 # The provider turned it away, whatever it held.
 TURNED_AWAY = ("AUTH", "RATE_LIMIT", "QUOTA", "TRANSPORT")
+# The model answered, but not with anything that can be used.
+UNUSABLE = ("BAD_JSON", "TRUNCATED", "ONLY_REASONING", "EMPTY_RESPONSE")
 _SMALLEST_ANSWER = 256
 _MAX_ANSWER_CHARS = 100_000
 
@@ -74,12 +76,16 @@ def note_error(context: Context, code: str | None) -> None:
             spent.last_error = state.Failure(code, context.now()) if code else None
 
 
-def ask(context: Context, request: ModelRequest, keys: tuple[str, ...]) -> dict[str, Any]:
-    """The model's JSON object, which is empty or has one of `keys`. Raises ModelError otherwise."""
+def ask(context: Context, request: ModelRequest, keys: tuple[str, ...], *, quiet: bool = False) -> dict[str, Any]:
+    """The model's JSON object, which is empty or has one of `keys`. Raises ModelError otherwise.
+
+    With `quiet`, for a call that the job can do without, an unusable answer is not recorded as the last error.
+    """
     try:
         answer = _parse(_call(context, request), keys)
     except ModelError as error:
-        note_error(context, error.code)
+        if not (quiet and error.code in UNUSABLE):
+            note_error(context, error.code)
         raise
     note_error(context, None)
     return answer
