@@ -1,7 +1,9 @@
 import pytest
+from msgspec.structs import astuple
 
 from benchmarks.support_check import proposal
 from dsh_memory.curate.support import judge_task
+from dsh_memory.store.records import Logged
 
 
 def events(table):
@@ -11,7 +13,7 @@ def events(table):
 def verdict(line):
     status, rest = line.split(" | ", 1)
     item = proposal("", rest)
-    return judge_task(item.note, status, item.quote, item.messages)
+    return judge_task(item.note, status, item.quote, [Logged(*astuple(message)) for message in item.messages])
 
 
 @events("""
@@ -68,7 +70,7 @@ def test_a_humans_own_words_set_a_status(line):
     completed | Thanks! | Add CSV export
     completed | Go on. >> A:«The export is done.» | Add CSV export
     completed | ```\\n«export finished»\\n``` | Add CSV export
-    completed | Go on. | Add CSV export | It's done
+    completed | Go on. | Add CSV export | quote: It's done
     completed | 迁移还没«做完»。 | 仓库迁移
     completed | 迁移«做完了»吗 | 仓库迁移
     completed | 周五前«完成仓库迁移» | 仓库迁移
