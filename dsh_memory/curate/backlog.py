@@ -19,6 +19,7 @@ from dsh_memory.texts import DshMemoryError
 
 IDLE = dt.timedelta(minutes=10)
 FAILURES_BEFORE_NOTICE = 3
+_FAILURES_BEFORE_PROBE = 4
 _BATCH_TURNS = 20
 _BATCH_CHARS = 16_000
 _LONGEST_WAIT = 6 * 3600
@@ -107,7 +108,8 @@ class _Names:
 
     def __init__(self, context: Context, batch: Batch) -> None:
         first = batch[0][0]
-        self.route = str(calls.route_for(context, first.route))
+        self.model = calls.route_for(context, first.route)
+        self.route = str(self.model)
         self.conversation, self.turn = disk.digest(first.session), disk.digest(first.key)
 
 
@@ -176,19 +178,37 @@ def _failed(context: Context, names: _Names, size: int, code: str) -> str:
         with state.updating(_file(context), Retries) as known:
             known.batch_turns[names.conversation] = (size + 1) // 2  # so that it may fit in the next short run
         return names.route
-    now, outage = context.now(), code in calls.TURNED_AWAY
+    before, is_unclear = retries(context), code not in (*calls.TURNED_AWAY, *calls.BATCH_FAULTS, "STORE")
+    strikes = before.conversations.get(names.conversation, Backoff()).failures
+    is_last_try = names.turn in before.set_aside or (
+        strikes > 0 and size == 1 == before.batch_turns.get(names.conversation)
+    )
+    # A 500 may come of one batch, and a 400 or a timeout of the provider. A probe tells, before much rides on it.
+    if is_unclear:
+        in_a_row = before.routes.get(names.route, Backoff()).failures + 1
+        probes = is_last_try or strikes > 0 or in_a_row % _FAILURES_BEFORE_PROBE == 0
+    else:
+        probes = is_last_try and code in ("INVALID_REQUEST", "TIMEOUT")
+    outage = not calls.is_answering(context, names.model) if probes else is_unclear or code in calls.TURNED_AWAY
+    now = context.now()
     with state.updating(_file(context), Retries) as known:
-        # One bad batch says little about the model, so only a run of them makes everything wait.
-        free = 0 if outage else FAILURES_BEFORE_NOTICE - 1
-        route = known.routes[names.route] = _backoff(known.routes.get(names.route), now, free=free)
-        if route.failures == FAILURES_BEFORE_NOTICE:
-            _give_notice(context, code)
-        blocked = names.route if outage or route.failures >= FAILURES_BEFORE_NOTICE else ""
+        if probes and not outage:
+            known.routes.pop(names.route, None)
+        for _ in range(2 if probes and outage else 1):  # a failed probe counts too
+            # One bad batch says little about the model, so only a run of them makes everything wait.
+            free = 0 if outage else FAILURES_BEFORE_NOTICE - 1
+            route = known.routes[names.route] = _backoff(known.routes.get(names.route), now, free=free)
+            if route.failures == FAILURES_BEFORE_NOTICE:
+                _give_notice(context, code)
+        blocked = names.route if code in calls.TURNED_AWAY or route.failures >= FAILURES_BEFORE_NOTICE else ""
         if outage:
-            return blocked
-        alone_twice = size == 1 and known.batch_turns.get(names.conversation) == 1
-        if names.turn in known.set_aside or (alone_twice and names.conversation in known.conversations):
-            known.set_aside[names.turn] = Backoff(1, now.timestamp(), _ASIDE_SECONDS)
+            if code not in calls.TURNED_AWAY:
+                known.conversations[names.conversation] = Backoff()  # no strike, but the others go first
+            if probes:
+                known.batch_turns.pop(names.conversation, None)
+            return blocked or names.conversation
+        if is_last_try:
+            known.set_aside[names.turn] = Backoff(1, now.timestamp(), _LONGEST_WAIT if is_unclear else _ASIDE_SECONDS)
             known.conversations.pop(names.conversation, None)
             known.batch_turns.pop(names.conversation, None)
             return blocked or names.turn

@@ -22,9 +22,15 @@ NOT_SENT = ("NO_MODEL", "NO_ROUTE", "NO_ADAPTER", "NO_CLIENT", "BUDGET", CLOSED)
 # The host left while the model wrote, as a one-shot run does. That is paid for, but is nobody's fault.
 INTERRUPTED = "INTERRUPTED"
 # The provider turned it away, whatever it held.
-TURNED_AWAY = ("AUTH", "RATE_LIMIT", "QUOTA", "TRANSPORT")
+TURNED_AWAY = (
+    *("AUTH", "MISSING_CREDENTIAL", "INVALID_CREDENTIAL", "ACCOUNT_SIGN_IN_REQUIRED", "ACCOUNT_TOKEN_INVALID"),
+    *("RATE_LIMIT", "QUOTA", "ACCOUNT_QUOTA", "UNKNOWN_MODEL", "HTTP_404", "TRANSPORT"),
+)
 # The model answered, but not with anything that can be used.
 UNUSABLE = ("BAD_JSON", "TRUNCATED", "ONLY_REASONING", "EMPTY_RESPONSE")
+# A smaller batch, or another, may well get through. A code in none of these lists is first taken for an outage.
+BATCH_FAULTS = (*UNUSABLE, "CONTEXT_WINDOW_EXCEEDED", "CONTENT_FILTER", "INVALID_REQUEST", "TIMEOUT")
+_UNBILLED = (*NOT_SENT, *TURNED_AWAY, "SERVER")
 _SMALLEST_ANSWER = 256
 _MAX_ANSWER_CHARS = 100_000
 
@@ -91,6 +97,15 @@ def ask(context: Context, request: ModelRequest, keys: tuple[str, ...], *, quiet
     return answer
 
 
+def is_answering(context: Context, route: Route | None) -> bool:
+    """Whether the model takes a request that holds no conversation. That tells an outage from a bad batch."""
+    try:
+        _call(context, ModelRequest("Answer with {} and nothing else.", '{"turns":[]}', _SMALLEST_ANSWER, route))
+    except ModelError as error:
+        return error.code in UNUSABLE
+    return True
+
+
 def _call(context: Context, request: ModelRequest) -> ModelReply:
     if context.model is None:
         raise ModelError("NO_MODEL")
@@ -109,7 +124,7 @@ def _call(context: Context, request: ModelRequest) -> ModelReply:
         reply = ModelReply(answer) if isinstance(answer, str) else answer
         tokens = reply.tokens or sent + estimate_tokens(reply.text)
     except ModelError as error:
-        calls, tokens = int(error.code not in NOT_SENT), 0 if error.code in NOT_SENT + TURNED_AWAY else sent
+        calls, tokens = int(error.code not in NOT_SENT), 0 if error.code in _UNBILLED else sent
         raise
     except Exception as error:  # a caller's own model may raise anything
         raise ModelError("TIMEOUT" if isinstance(error, TimeoutError) else "TRANSPORT") from error
