@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from functools import cache
 from importlib import resources
@@ -11,6 +10,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from dsh_memory.curate import answers
 from dsh_memory.curate.context import Context
 from dsh_memory.curate.model import ModelError, ModelReply, ModelRequest
 from dsh_memory.store import state
@@ -32,7 +32,6 @@ UNUSABLE = ("BAD_JSON", "TRUNCATED", "ONLY_REASONING", "EMPTY_RESPONSE")
 BATCH_FAULTS = (*UNUSABLE, "CONTEXT_WINDOW_EXCEEDED", "CONTENT_FILTER", "INVALID_REQUEST", "TIMEOUT")
 _UNBILLED = (*NOT_SENT, *TURNED_AWAY, "SERVER")
 _SMALLEST_ANSWER = 256
-_MAX_ANSWER_CHARS = 100_000
 
 
 @cache
@@ -88,7 +87,7 @@ def ask(context: Context, request: ModelRequest, keys: tuple[str, ...], *, quiet
     With `quiet`, for a call that the job can do without, an unusable answer is not recorded as the last error.
     """
     try:
-        answer = _parse(_call(context, request), keys)
+        answer = answers.parse(_call(context, request), keys)
     except ModelError as error:
         if not (quiet and error.code in UNUSABLE):
             note_error(context, error.code)
@@ -135,24 +134,3 @@ def _call(context: Context, request: ModelRequest) -> ModelReply:
     if reply.truncated and room < request.max_tokens:
         raise ModelError("BUDGET")
     return reply
-
-
-def _parse(reply: ModelReply, keys: tuple[str, ...]) -> dict[str, Any]:
-    import json_repair
-
-    text = re.sub(r"(?s)^\s*<think>.*?(</think>|$)", "", reply.text).strip()
-    # A cut-off answer could be repaired, but would silently lack its last notes.
-    if reply.truncated:
-        raise ModelError("TRUNCATED" if text else "ONLY_REASONING")
-    if not text:
-        raise ModelError("EMPTY_RESPONSE")
-    try:
-        value = json_repair.loads(text[:_MAX_ANSWER_CHARS]) if "}" in text else None
-    except (ValueError, RecursionError):
-        value = None
-    for candidate in value if isinstance(value, list) else [value]:
-        if isinstance(candidate, dict) and (
-            candidate.keys() & set(keys) or (not candidate and re.search(r"{\s*}", text))
-        ):
-            return candidate
-    raise ModelError("BAD_JSON")
