@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import datetime as dt
+from contextlib import suppress
 
-from dsh_memory.curate import backlog
+from dsh_memory.curate import backlog, lookup
 from dsh_memory.curate.context import Context
 from dsh_memory.curate.cycle import sources, writing
 from dsh_memory.curate.cycle.report import Source
@@ -12,6 +13,7 @@ from dsh_memory.curate.cycle.sources import Input
 from dsh_memory.curate.cycle.timetable import latest_slot
 from dsh_memory.curate.cycle.work import Work, first_day
 from dsh_memory.store import journals, turns
+from dsh_memory.texts import DshMemoryError
 
 _DAYS_FOR_A_CONVERSATION = 7
 _NOON = 12
@@ -40,6 +42,30 @@ def run(work: Work) -> None:
         _write_day(work, day, imported=work.day is not None or work.session is not None or day in erased)
 
 
+def renew(work: Work) -> None:
+    """Before a dream or a review: write again, without those turns, each day whose journal a removed note spoils."""
+    context, muted = work.context, lookup.muted(work.context)
+    spoilt = (block for block in journals.written(work.layer, "daily-") if block in muted)
+    daily = Work(context, "daily", work.origin, None, False, None)
+    for day in sorted(set(filter(None, map(journals.day_in, spoilt))), reverse=True):
+        _write_day(daily, day, imported=False)
+    if daily.report.error:
+        work.fail(daily.report.error)
+
+
+def _covered(context: Context, day: dt.date) -> set[str]:
+    """A journal that holds a removed note's turn is read no more, so it covers nothing, unless a person edited it.
+
+    Its successor is a new block. In the old one's place it would unmute the dreams that were made from that.
+    """
+    written, muted = journals.written(context.project, f"daily-{day}"), lookup.muted(context)
+    if not muted.isdisjoint(written):
+        with suppress(DshMemoryError):  # a damaged file is reported by whoever reads or writes it
+            spoilt = {j.id for j in journals.read_day(context.project, day) if j.id in muted and not j.edited}
+            written = {block: record for block, record in written.items() if block not in spoilt}
+    return {version for record in written.values() for version in record.versions}
+
+
 def _days(work: Work, erased: set[dt.date]) -> list[dt.date]:
     if work.day:
         return [work.day]
@@ -57,12 +83,13 @@ def _days(work: Work, erased: set[dt.date]) -> list[dt.date]:
 
 
 def _write_day(work: Work, day: dt.date, *, imported: bool) -> None:
-    block, done = f"daily-{day}", writing.covered(work.layer, f"daily-{day}")
+    block, done = f"daily-{day}", _covered(work.context, day)
     messages = [m for m in sources.logged_on(work.context, day) if work.session in (None, m.session)]
     if work.session is None and all(message.key in done for message in messages):
         work.skip(Source(day, message.session, "covered") for message in messages)
         return
-    imported = imported or any(message.imported and message.key in done for message in messages)
+    read_before = writing.covered(work.layer, block)
+    imported = imported or any(message.imported and message.key in read_before for message in messages)
     inputs, skipped = sources.messages_of(work.context, day, messages, imported=imported)
     work.skip(skipped)
     live, *archived = journals.day_files(day)
@@ -73,7 +100,7 @@ def _write_day(work: Work, day: dt.date, *, imported: bool) -> None:
 
 def awaiting(context: Context, day: dt.date) -> list[Input]:
     """The day's messages that a scheduled run would read, and that no journal covers yet."""
-    done = writing.covered(context.project, f"daily-{day}")
+    done = _covered(context, day)
     messages = [m for m in sources.logged_on(context, day) if not m.imported and m.key not in done]
     return sources.messages_of(context, day, messages, imported=False)[0]
 

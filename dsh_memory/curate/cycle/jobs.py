@@ -118,6 +118,8 @@ def _attempt(work: Work) -> None:
     for _ in range(_ATTEMPTS):
         with suppress(Overtaken):
             work.begin()
+            if work.kind != "daily" and not work.report.is_draft:
+                daily.renew(work)
             _JOBS[work.kind](work)
             if work.report.is_draft:
                 work.check()
