@@ -31,6 +31,10 @@ class Reply:
     truncated: bool = False  # finish as if max_tokens was reached
     status: int = 200  # anything else: an HTTP error whose message is `text`
     delay: float = 0  # seconds before the first byte
+    error: dict = field(default_factory=dict)  # more fields of that error, such as its `type` and `code`
+    stop: str = ""  # another reason to finish, as the protocol spells it
+    usage: dict = field(default_factory=dict)  # instead of 10 tokens in and 5 out, as the protocol spells it
+    body: str | None = None  # sent as it is, in place of all the above
 
 
 @dataclass
@@ -85,14 +89,14 @@ def messages_events(reply):
                 {"type": "input_json_delta", "partial_json": json.dumps(arguments)},
             )
         )
-    events = [{"type": "message_start", "message": {"usage": {"input_tokens": 10, "output_tokens": 0}}}]
+    events = [{"type": "message_start", "message": {"usage": reply.usage or {"input_tokens": 10, "output_tokens": 0}}}]
     for index, (start, delta) in enumerate(blocks):
         events += [
             {"type": "content_block_start", "index": index, "content_block": start},
             {"type": "content_block_delta", "index": index, "delta": delta},
             {"type": "content_block_stop", "index": index},
         ]
-    stop = "max_tokens" if reply.truncated else "tool_use" if reply.tools else "end_turn"
+    stop = reply.stop or ("max_tokens" if reply.truncated else "tool_use" if reply.tools else "end_turn")
     events += [
         {"type": "message_delta", "delta": {"stop_reason": stop}, "usage": {"output_tokens": 5}},
         {"type": "message_stop"},
@@ -114,15 +118,22 @@ def chat_events(reply):
             }
             for i, (name, arguments) in enumerate(reply.tools)
         ]
-    stop = "length" if reply.truncated else "tool_calls" if reply.tools else "stop"
+    stop = reply.stop or ("length" if reply.truncated else "tool_calls" if reply.tools else "stop")
     chunks = [
         {"choices": [{"index": 0, "delta": delta}]},
         {
             "choices": [{"index": 0, "delta": {}, "finish_reason": stop}],
-            "usage": {"prompt_tokens": 10, "completion_tokens": 5},
+            "usage": reply.usage or {"prompt_tokens": 10, "completion_tokens": 5},
         },
     ]
     return "".join(f"data: {json.dumps(c)}\n\n" for c in chunks) + "data: [DONE]\n\n"
+
+
+def completion(reply):
+    """The answer to a chat request that is not streamed."""
+    message = {"role": "assistant", "content": reply.text or None, "reasoning_content": reply.thinking}
+    choice = {"index": 0, "message": message, "finish_reason": reply.stop or ("length" if reply.truncated else "stop")}
+    return json.dumps({"choices": [choice], "usage": reply.usage or {"prompt_tokens": 10, "completion_tokens": 5}})
 
 
 class StubModel:
@@ -138,7 +149,9 @@ class StubModel:
                 reply = stub._answer(Request(self.path, {k.lower(): v for k, v in self.headers.items()}, body))
                 time.sleep(reply.delay)
                 if reply.status != 200:
-                    kind, payload = "application/json", json.dumps({"error": {"message": reply.text}})
+                    kind, payload = "application/json", json.dumps({"error": {"message": reply.text, **reply.error}})
+                elif not body.get("stream"):
+                    kind, payload = "application/json", completion(reply)
                 else:
                     render = chat_events if self.path.endswith("/chat/completions") else messages_events
                     kind, payload = "text/event-stream", render(reply)
@@ -146,7 +159,7 @@ class StubModel:
                     self.send_response(reply.status)
                     self.send_header("content-type", kind)
                     self.end_headers()
-                    self.wfile.write(payload.encode())
+                    self.wfile.write((payload if reply.body is None else reply.body).encode())
                 except ConnectionError:
                     pass  # the host cancelled the call
 
