@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import datetime as dt
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from dsh_memory.config import Settings, dsh_home
-from dsh_memory.curate import capture, endpoint, injection, lookup, notebook, reading, upkeep
+from dsh_memory.curate import capture, endpoint, injection, lookup, notebook, reading, remarks, upkeep
 from dsh_memory.curate.adopt import legacy
 from dsh_memory.curate.context import Clock, Context
 from dsh_memory.curate.model import Model
@@ -21,7 +21,7 @@ from dsh_memory.store.tasks import Task
 from dsh_memory.store.transaction import change
 from dsh_memory.texts import DshMemoryError
 
-# These modules bring in the grammar, which takes longer to load than a first recall. Methods import them on use.
+# These modules bring in all of learning, which takes longer to load than a first recall. Methods import them on use.
 if TYPE_CHECKING:
     from dsh_memory.curate.cycle.jobs import Report
     from dsh_memory.curate.distil import Distilled
@@ -83,8 +83,19 @@ class Memory:
         """The notes in use, newest first, the project's before the global ones."""
         return notebook.in_use(self._context, kind, scope)
 
-    def add(self, text: str, kind: str = "facts", scope: str = "project", *, until: dt.date | None = None) -> Note:
-        return notebook.add(self._context, text, kind, scope, until)
+    def add(
+        self,
+        text: str,
+        kind: str = "facts",
+        scope: str = "project",
+        *,
+        until: dt.date | None = None,
+        cues: Sequence[str] = (),
+    ) -> Note:
+        """`cues` are words by which the note should be found although they are not in it."""
+        from dsh_memory.curate.proposals import words
+
+        return notebook.add(self._context, text, kind, scope, until, words(cues))
 
     def edit(self, note_id: str, text: str, *, scope: str | None = None) -> Note:
         """The result has a new id. The id of a text that has since changed is refused."""
@@ -174,6 +185,16 @@ class Memory:
 
         return backlog.run(self._context, automatic=False)
 
+    def recheck(self) -> Distilled:
+        """Ask the model for its verdict on every held and unchecked note. A failure is in the result's `error`."""
+        from dsh_memory.curate import backlog
+
+        return backlog.check_again(self._context)
+
+    def remarks(self) -> dict[str, remarks.Remark]:
+        """By note id: which notes the user has disputed, and which are unchecked or unsure."""
+        return remarks.read(self._context)
+
     def consolidate(
         self, kind: Literal["daily", "dream", "weekly"], day: str | dt.date | None = None, *, draft: bool = False
     ) -> Report:
@@ -188,6 +209,12 @@ class Memory:
         from dsh_memory.curate import review
 
         return review.describe(self._context, review.waiting(self._context)[offset : offset + limit])
+
+    def approve(self, *note_ids: str) -> list[Note]:
+        """Take held or inferred notes into use without publishing them, and retire the notes that they correct."""
+        from dsh_memory.curate import review
+
+        return review.approve(self._context, note_ids)
 
     def publish(self, *note_ids: str) -> list[Note]:
         from dsh_memory.curate import review

@@ -12,7 +12,7 @@ NOTE, QUOTED = "<id of a typed note>", "<id of a quoted note>"
 # Every command, with words that make it succeed.
 COMMANDS = {
     **{name: [] for name in ("list", "diary", "letter", "session", "topics", "tasks", "status", "history", "undo")},
-    **{name: [] for name in ("distill", "daily", "dream", "weekly", "review", "accept", "demo", "config")},
+    **{name: [] for name in ("distill", "daily", "dream", "weekly", "review", "accept", "recheck", "demo", "config")},
     **{name: [] for name in ("reindex", "prune", "install", "uninstall", "import")},
     "search": ["kiln"],
     "recall": ["Is the kiln electric?"],
@@ -24,6 +24,7 @@ COMMANDS = {
     "off": ["s1"],
     "on": ["s1"],
     "publish": [QUOTED],
+    "approve": [QUOTED],
     "reject": [QUOTED],
     "export": ["all.zip"],
 }

@@ -27,15 +27,29 @@ class Clock:
 
 
 class ScriptedModel:
-    """Gives the scripted answers in order, then `default`. An answer may be a dict, an error or a function."""
+    """Gives the scripted answers in order, then `default`. An answer may be a dict, an error or a function.
+
+    Check calls are kept apart, in `checks`. Each claim gets `verdict`: a word, or a function of the claim. An error
+    fails the call, and None answers nonsense.
+    """
 
     def __init__(self):
         self.requests, self.answers, self.default = [], deque(), {}
+        self.checks, self.verdict = [], "user"
 
     def script(self, *answers):
         self.answers.extend(answers)
 
+    def _check(self, request):
+        self.checks.append(request)
+        if isinstance(self.verdict, Exception):
+            raise self.verdict
+        judge = self.verdict if callable(self.verdict) else lambda _: self.verdict
+        return json.dumps({"verdicts": {claim["n"]: judge(claim) for claim in json.loads(request.prompt)["claims"]}})
+
     def __call__(self, request):
+        if request.prompt.startswith('{"claims"'):
+            return self._check(request)
         self.requests.append(request)
         answer = self.answers.popleft() if self.answers else self.default
         answer = answer(request) if callable(answer) else answer

@@ -1,251 +1,244 @@
-"""What becomes of a note that a model proposes. The model suggests; this code decides."""
+"""What becomes of a proposed note, given its grounds and the check's verdict. Models suggest; this code decides."""
 
 from __future__ import annotations
 
 import datetime as dt
-import re
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from dsh_memory.curate import dates, support
+from dsh_memory.curate import dates, unwanted
+from dsh_memory.curate.claims import Grounded
 from dsh_memory.curate.context import Context, Editors
 from dsh_memory.curate.notebook import checked_text, told_apart
-from dsh_memory.curate.paraphrase import contradicts, same_fact, same_topic
-from dsh_memory.store import episodes, markdown, notes
-from dsh_memory.store.records import RULE_KINDS, Evidence, Kind, Note, Scope
-from dsh_memory.store.secrets import redact
+from dsh_memory.curate.proposals import Proposal, label
+from dsh_memory.evidence.check import Verdict
+from dsh_memory.store import notes
+from dsh_memory.store.ledger import Doubt
+from dsh_memory.store.records import RULE_KINDS, Evidence, Note, Scope
 from dsh_memory.texts import DshMemoryError
 
 
-class Proposal(Struct, frozen=True):
-    text: str
-    kind: Kind = "facts"
-    quote: str | None = None
-    scope: Scope | None = None
-    topic: str | None = None
-    replaces: str | list[str] | None = None
-    until: str | None = None
-
-
 class Outcome(Struct, frozen=True):
+    """`reason` has a string `reason.<code>`. `doubt` is set while the note waits for a verdict, or got `unsure`."""
+
     result: Literal["added", "replaced", "confirmed", "known", "held", "rejected"]
     reason: str = ""
     note: Note | None = None
+    doubt: Doubt | None = None
 
 
-def label(text: str | None, limit: int = 60) -> str:
-    """A model's short name for something, fit to store."""
-    return episodes.shorten(redact(markdown.well_formed((text or "")[:1000])), limit)
-
-
-def admit(context: Context, editors: Editors, proposal: Proposal, verdict: support.Verdict) -> Outcome:
-    if verdict.outcome == "rejected":
-        return Outcome("rejected", verdict.reason)
-    evidence = verdict.evidence
-    said = context.local(evidence.time) if evidence else context.now()
+def admit(context: Context, editors: Editors, grounded: Grounded, verdict: Verdict | None) -> Outcome:
+    """`verdict` is None where the check has not been made, or gave none."""
+    proposal, grounds = grounded.proposal, grounded.grounds
+    said = context.local(grounds.evidence[-1].time) if grounds.evidence else context.now()
+    is_meant = verdict == "user" or (verdict is None and grounds.is_word_for_word(proposal.text))
     try:
-        note = _note(proposal, said.date(), quoted=verdict.outcome != "inferred")
+        note = _note(proposal, said.date(), quoted=is_meant and grounds.voice == "owner")
     except DshMemoryError:
         return Outcome("rejected", "malformed")
-    if reason := _unwanted(context, editors, note, evidence, said):
+    case = _Case(editors, grounded, verdict, note)
+    # The assistant's words are never news: it may be repeating what we once gave it.
+    fresh_at = said if grounds.voice == "owner" and verdict != "assistant" else None
+    if reason := unwanted.reason(context, editors, case.note, case.evidence, fresh_at, is_new=case.twin is None):
         return Outcome("rejected", reason)
-    note = told_apart(note, (old for editor in editors.values() for old in editor.live.values()))
-    case = _Case(editors, note, evidence, label(proposal.topic))
-    twin = next((old for old in case.live if _is_same(old, note)), None)
-    if twin is None and _taken_back(editors, note, evidence, said):
-        return Outcome("rejected", "removed")
-    if verdict.outcome == "held" or context.is_public:
-        return Outcome("known", note=twin) if twin else case.hold(verdict.reason or "shared", [])
-    claimed = [proposal.replaces] if isinstance(proposal.replaces, str) else proposal.replaces or []
-    rivals = [old for old in case.live if old.id in claimed and old != twin] or case.contradicted(twin)
-    wants_global = proposal.scope == "global" or (
-        proposal.scope is None and (note.kind == "profile" or any(old.scope == "global" for old in rivals))
-    )
-    if wants_global and note.trust == "quoted" and note.kind in RULE_KINDS:
-        case.note = replace(note, scope="global")
+    if any(proposal.repeats in editor.ledger.rejected for editor in editors.values()):
+        return Outcome("rejected", "declined")
+    if verdict == "no":
+        refused = replace(case.note, place="rejected")
+        editors["project"].put("refuse", None, refused, evidence=case.evidence, reason="unfaithful")
+        return Outcome("rejected", "unfaithful")
+    if context.is_public or (grounds.voice == "foreign" and note.kind in RULE_KINDS):
+        reason = "shared" if context.is_public else "pasted"
+        return Outcome("known", note=case.twin) if case.twin else case.hold(reason, [])
     try:
-        return case.settle(twin, rivals)
+        return case.settle()
     except DshMemoryError:  # its file cannot be edited just now, which must not lose the note or block the rest
-        return case.hold("unwritable", rivals)
+        return case.hold("unwritable", case.rivals if case.is_owners else [])
 
 
 def _note(proposal: Proposal, said: dt.date, *, quoted: bool) -> Note:
     text = checked_text(dates.resolve(checked_text(proposal.text), said))
     until = None
     with suppress(ValueError):
-        until = dt.date.fromisoformat(proposal.until or "")
+        until = dt.date.fromisoformat(proposal.until)
     day = dates.event_day(text, said) if proposal.kind == "events" else said
     until = until if until and until >= said else None
     return Note(notes.note_id(text), proposal.kind, "project", day, text, "quoted" if quoted else "inferred", until)
 
 
-def _is_same(old: Note, new: Note) -> bool:
-    two_events = old.kind == new.kind == "events" and old.date != new.date
-    return old.id == new.id or (not two_events and same_fact(old.text, new.text))
-
-
-def _unwanted(context: Context, editors: Editors, note: Note, evidence: Evidence | None, said: dt.datetime) -> str:
-    """Why the user would not want this note, if they have already said so."""
-    # The assistant's words are never news: it may be repeating what we once gave it.
-    fresh_at = said if note.trust == "quoted" else None
-    if context.excluded.blocks_text(note.text, fresh_at):
-        return "forgotten"
-    for editor in editors.values():
-        known = editor.ledger
-        if any(_is_same(old, note) for old in known.rejected.values()):
-            return "declined"
-        for old_id, change in known.removed.items():
-            same_source = evidence and any(item.key == evidence.key for item in known.evidence.get(old_id, ()))
-            if (same_source and same_topic(change.note.text, note.text)) or (
-                (fresh_at is None or fresh_at < change.time) and _is_same(change.note, note)
-            ):
-                return "removed"
-        if fresh_at is None and any(_is_same(old, note) for old in notes.read(editor.layer).retired):
-            return "outdated"
-    return ""
-
-
-def _taken_back(editors: Editors, note: Note, evidence: Evidence | None, said: dt.datetime) -> bool:
-    """Whether the user has undone, reworded or deleted it since. A tool may save it before its turn is distilled."""
-    for editor in editors.values():
-        known = editor.ledger
-        gone = [old for old, time in known.withdrawn.values() if note.trust == "inferred" or said < time]
-        gone += (
-            known.latest[key]
-            for key in known.placed - editor.live.keys()
-            if evidence and any(item.key == evidence.key for item in known.evidence.get(key, ()))
-        )
-        if any(_is_same(old, note) for old in gone):
-            return True
-    return False
-
-
 class _Case:
-    """One proposal that has passed the checks, against the notes that exist."""
+    """One proposal against the notes that exist: its `twin` says the same, and its `rivals` would give way to it."""
 
-    def __init__(self, editors: Editors, note: Note, evidence: Evidence | None, topic: str) -> None:
-        self.editors, self.note, self.topic = editors, note, topic
-        self.evidence = [evidence] if evidence else []
-        self.live = [old for editor in editors.values() for old in editor.live.values()]
+    def __init__(self, editors: Editors, grounded: Grounded, verdict: Verdict | None, note: Note) -> None:
+        proposal = grounded.proposal
+        self.editors, self.verdict, self.evidence = editors, verdict, grounded.grounds.evidence
+        self.details: dict[str, Any] = {
+            "evidence": self.evidence,
+            "topic": label(proposal.topic),
+            "cues": proposal.cues,
+        }
+        self.is_owners = grounded.grounds.voice == "owner" and verdict != "assistant"
+        self.is_checked = self.is_owners and verdict == "user"
+        self.live = {old.id: old for editor in reversed(editors.values()) for old in editor.live.values()}
+        self.held = {key: hold for editor in editors.values() for key, hold in editor.held.items()}
+        self.doubts = {key: made.doubt for editor in editors.values() for key, made in editor.doubts.items()}
+        self.note = note = told_apart(note, {key: hold.note for key, hold in self.held.items()} | self.live)
+        self.twin = self.live.get(note.id)
+        named = list(proposal.replaces)
+        if proposal.repeats and verdict in ("user", "assistant"):
+            repeated = self.live.get(proposal.repeats)
+            if repeated and (repeated.trust != "inferred" or not self.is_checked):
+                # Only an event can happen again.
+                self.twin = self.twin or (None if note.kind == "events" and note.date != repeated.date else repeated)
+            elif self.is_checked:  # the user's words must not vouch for a wording that no check has passed
+                named.append(proposal.repeats)
+        self.rivals = self._rivals([*named, (self.twin or note).id])
+        self.note = replace(note, scope=self._scope(proposal.scope))
+        self.doubt = None
+        if self.evidence and (verdict is None or (verdict == "unsure" and self.is_owners)):
+            reason: Literal["unchecked", "unsure"] = "unsure" if verdict else "unchecked"
+            self.doubt = Doubt(reason, self.is_owners, (), proposal.repeats, proposal.scope, grounded.route)
+
+    def _rivals(self, named: list[str]) -> list[Note]:
+        """Who corrects a correction also corrects what that one was waiting to replace."""
+        for key in named:  # it grows
+            doubt, hold = self.doubts.get(key), self.held.get(key)
+            earlier = doubt.disputes if doubt else hold.replaces if hold else ()
+            named += (old for old in earlier if old not in named and self.is_owners)
+        known = {key: hold.note for key, hold in self.held.items()} | self.live
+        return [known[key] for key in dict.fromkeys(named) if key in known and key != (self.twin or self.note).id]
+
+    def _scope(self, wanted: Scope | None) -> Scope:
+        if self.is_owners and any(old.scope == "global" for old in self.rivals):
+            return "global"  # a correction holds as widely as the note did
+        is_wide = wanted == "global" or (wanted is None and self.note.kind == "profile")
+        return "global" if is_wide and self.note.trust == "quoted" and self.note.kind in RULE_KINDS else "project"
 
     def _evidence_of(self, note: Note) -> list[Evidence]:
         editor = self.editors[note.scope]
-        fresh = [item for change in editor.changes if change.note.id == note.id for item in change.evidence]
-        return [*editor.ledger.evidence.get(note.id, ()), *fresh]
+        fresh = (made for made in editor.changes if made.note.id == note.id and made.action != "refuse")
+        return [*editor.ledger.evidence.get(note.id, ()), *(item for made in fresh for item in made.evidence)]
 
     def _shares_source(self, note: Note) -> bool:
-        return any(old.key == new.key for old in self._evidence_of(note) for new in self.evidence)
+        return any(old.key == new.key for old in self._evidence_of(note) for new in self.evidence[-1:])
 
-    def _shares_topic(self, note: Note) -> bool:
-        editor = self.editors[note.scope]
-        fresh = (change.topic for change in editor.changes if change.note.id == note.id)
-        topic = next(fresh, "") or editor.ledger.topics.get(note.id, "")
-        return bool(topic) and markdown.folded(topic) == markdown.folded(self.topic)
-
-    def contradicted(self, twin: Note | None) -> list[Note]:
-        """Notes that this one plainly corrects, though the model did not say so. Two numbers may be two things."""
-        numbers = re.findall(r"\d+", self.note.text)
-        return [
-            old
-            for old in self.live
-            if old != twin
-            and "events" not in (old.kind, self.note.kind)
-            and contradicts(old.text, self.note.text)
-            and (re.findall(r"\d+", old.text) == numbers or self._shares_topic(old))
-            and not self._shares_source(old)
-        ]
-
-    def hold(self, reason: str, rivals: list[Note]) -> Outcome:
-        editor = self.editors["project"]
-        waiting = next((change.note for change in editor.held.values() if _is_same(change.note, self.note)), None)
+    def hold(self, reason: str, rivals: Sequence[Note]) -> Outcome:
+        waiting = self.held[self.note.id].note if self.note.id in self.held else None
         if waiting and self._shares_source(waiting):
             return Outcome("known", note=waiting)
-        note = waiting or replace(self.note, scope="project", place="held")
+        # Every project must see that a global note is disputed.
+        scope: Scope = "global" if any(old.scope == "global" for old in rivals) and self.is_owners else "project"
+        note = waiting or replace(self.note, scope=scope, place="held")
         replaces = [old.id for old in rivals]
-        editor.put("hold", waiting, note, evidence=self.evidence, topic=self.topic, replaces=replaces, reason=reason)
+        self.editors[note.scope].put("hold", waiting, note, replaces=replaces, reason=reason, **self.details)
         return Outcome("held", reason, note)
 
-    def settle(self, twin: Note | None, rivals: list[Note]) -> Outcome:
-        if not rivals:
-            return self._confirm(twin, []) if twin else self._add([])
-        if reason := self._objection(rivals):
-            return self.hold(reason, rivals)
-        old = rivals[0]
-        if self._is_older_than(old):  # learnt late, as in a backfill: it goes straight into history
-            until = max(filter(None, (old.date, self.note.date)), default=None)
-            past = replace(self.note, scope=old.scope, place="replaced", until=until)
-            if not twin and past not in notes.read(self.editors[old.scope].layer).retired:
-                self.editors[old.scope].put("replace", None, past, evidence=self.evidence, topic=self.topic)
-            return Outcome("known", note=old)
-        editor, ended = self.editors[old.scope], replace(old, place="replaced", until=self.note.date)
-        editor.check(old, ended)
-        outcome = self._confirm(twin, [old.id]) if twin else self._add([old.id])
-        editor.put("replace", old, ended)
-        return Outcome("replaced", note=outcome.note)
+    def settle(self) -> Outcome:
+        in_use = [old for old in self.rivals if old.place != "held"]
+        if not self.is_owners:
+            if not self.evidence and any(old.trust != "inferred" for old in in_use):
+                return self.hold("unsupported", in_use)
+            # One guess may give way to another, but not one that rests on the user's words.
+            guesses = [old for old in in_use if old.trust == "inferred" and not self._is_owners(old)]
+            return self._replace(guesses) if guesses == in_use and len(guesses) == 1 else self._keep()
+        if newer := next((old for old in in_use if self._is_older_than(old)), None):
+            return self._into_history(newer)
+        if not self.is_checked:
+            return self._keep(disputes=[old.id for old in self.rivals])
+        if any(old.place == "published" for old in in_use):
+            return self.hold("published", in_use)
+        if sum(not ((doubt := self.doubts.get(old.id)) and doubt.disputes) for old in in_use) > 1:
+            return self.hold("wide", in_use)
+        return self._replace(self.rivals)
 
-    def _objection(self, rivals: list[Note]) -> str:
-        old, note = rivals[0], self.note
-        if note.trust == "inferred" and any(rival.trust != "inferred" for rival in rivals):
-            return "unsupported"
-        if any(rival.place == "published" for rival in rivals):
-            return "published"
-        on_topic = self._shares_topic(old) or same_topic(old.text, note.text)
-        reaches_further = old.scope == "global" and note.scope == "project"
-        return "wide" if len(rivals) > 1 or reaches_further or not on_topic else ""
+    def _is_owners(self, note: Note) -> bool:
+        doubt = self.doubts.get(note.id)
+        return bool(doubt and doubt.owners)
 
     def _is_older_than(self, old: Note) -> bool:
+        if old.trust == "inferred" and not self._is_owners(old):
+            return False
         known = self.editors[old.scope].ledger
         typed = (made for made in known.changes if made.author == "user" and made.action in ("add", "edit"))
         times = [item.time.timestamp() for item in self._evidence_of(old)]
         times += (made.time.timestamp() for made in typed if made.note.id == old.id and made.id not in known.undone)
-        if times and self.evidence:
-            return self.evidence[0].time.timestamp() < max(times)
+        if times:
+            return self.evidence[-1].time.timestamp() < max(times)
         return bool(old.date and self.note.date and self.note.kind != "events" and self.note.date < old.date)
 
-    def _add(self, replaces: list[str]) -> Outcome:
-        editor = self.editors[self.note.scope]
-        waiting = editor.held.get(self.note.id)
-        if waiting and self.note.trust == "inferred":  # the assistant's echo is no way round a review
-            return Outcome("known", note=waiting.note)
-        editor.put(
-            "add",
-            waiting.note if waiting else None,
-            self.note,
-            evidence=self.evidence,
-            topic=self.topic,
-            replaces=replaces,
-        )
-        return Outcome("added", note=self.note)
+    def _into_history(self, newer: Note) -> Outcome:
+        """It was learnt late, as in a backfill."""
+        editor, until = self.editors[newer.scope], max(filter(None, (newer.date, self.note.date)), default=None)
+        past = replace(self.note, scope=newer.scope, place="replaced", until=until)
+        if not self.twin and past not in notes.read(editor.layer).retired:
+            editor.put("replace", None, past, **self.details)
+        return Outcome("known", note=newer)
 
-    def _confirm(self, twin: Note, replaces: list[str]) -> Outcome:
-        if self.note.trust == "inferred" or (self._shares_source(twin) and not replaces):
-            return Outcome("known", note=twin)
-        is_automatic = twin.trust in ("inferred", "quoted")
+    def _replace(self, rivals: list[Note]) -> Outcome:
+        ends = [
+            (old, None if old.place == "held" else replace(old, place="replaced", until=self.note.date))
+            for old in rivals
+        ]
+        for old, ended in ends:
+            self.editors[old.scope].check(old, ended)
+        outcome = self._keep(replaces=[old.id for old in rivals])
+        if not rivals or (outcome.note and outcome.note.place == "held"):
+            return outcome
+        for old, ended in ends:
+            self.editors[old.scope].put("replace", old, ended)
+        return replace(outcome, result="replaced")
+
+    def _keep(self, *, replaces: Sequence[str] = (), disputes: Sequence[str] = ()) -> Outcome:
+        doubt = self.doubt and replace(self.doubt, disputes=tuple(disputes))
+        if self.twin:
+            return self._confirm(self.twin, replaces, doubt)
+        waiting = self.held[self.note.id].note if self.note.id in self.held else None
+        if waiting and self.note.trust == "inferred":  # an echo is no way round a review
+            return Outcome("known", note=waiting)
+        editor = self.editors[self.note.scope]
+        editor.check(None, self.note)
+        if waiting and waiting.scope != self.note.scope:
+            self.editors[waiting.scope].put("move", waiting, None)
+            waiting = None
+        editor.put("add", waiting, self.note, replaces=replaces, doubt=doubt, **self.details)
+        return Outcome("added", note=self.note, doubt=doubt)
+
+    def _confirm(self, twin: Note, replaces: Sequence[str], doubt: Doubt | None) -> Outcome:
+        earlier, is_guess = self.doubts.get(twin.id), twin.trust == "inferred"
+        if doubt and not (is_guess or earlier or doubt.disputes):
+            doubt = None  # the note stands without these words
+        elif doubt:
+            doubt = replace(doubt, trust=earlier.trust if earlier else twin.trust)
+        is_repeated = self.note.trust == "quoted" and (is_guess or not self._shares_source(twin))
+        is_settled = self.is_checked and earlier
+        if not (is_repeated or is_settled or replaces or (self.is_owners and doubt and doubt != earlier)):
+            return Outcome("known", note=twin, doubt=earlier)
+        is_automatic = twin.trust in ("inferred", "quoted") and self.note.trust == "quoted"
         # Said again after its last day and before expiry has run, it must not go to the archive with the old date.
         has_ended = twin.until and self.note.date and twin.until < self.note.date
+        becomes_rule = is_automatic and self.note.kind in RULE_KINDS and twin.kind not in RULE_KINDS
         confirmed = replace(
             twin,
-            trust="quoted" if twin.trust == "inferred" else twin.trust,
-            kind=self.note.kind
-            if is_automatic and self.note.kind in RULE_KINDS and twin.kind not in RULE_KINDS
-            else twin.kind,
+            trust=self.note.trust if is_guess else twin.trust,
+            kind=self.note.kind if becomes_rule else twin.kind,
             place="current" if twin.place == "overflowed" else twin.place,
             date=self.note.date if twin.place == "overflowed" else twin.date,
             until=self.note.until or (None if has_ended else twin.until),
         )
         editor = self.editors[twin.scope]
-        if (
-            is_automatic
-            and (twin.scope, self.note.scope) == ("project", "global")
-            and twin.id not in self.editors["global"].live
-        ):
-            confirmed, evidence = replace(confirmed, scope="global"), [*self._evidence_of(twin), *self.evidence]
+        details: dict[str, Any] = self.details | {"replaces": replaces, "doubt": doubt}
+        widens = (twin.scope, self.note.scope) == ("project", "global") and twin.id not in self.editors["global"].live
+        if is_automatic and widens:
+            confirmed = replace(confirmed, scope="global")
             editor.check(twin, None)
-            self.editors["global"].put("move", None, confirmed, evidence=evidence, topic=self.topic, replaces=replaces)
+            carried = editor.ledger.about(twin.id) | {name: value for name, value in details.items() if value}
+            carried |= {"evidence": [*self._evidence_of(twin), *self.evidence], "doubt": doubt}
+            self.editors["global"].put("move", None, confirmed, **carried)
             editor.put("move", twin, None)
-            return Outcome("confirmed", note=confirmed)
-        editor.put("confirm", twin, confirmed, evidence=self.evidence, topic=self.topic, replaces=replaces)
-        return Outcome("confirmed", note=confirmed)
+        else:
+            editor.put("confirm", twin, confirmed, **details)
+        return Outcome("confirmed", note=confirmed, doubt=doubt)

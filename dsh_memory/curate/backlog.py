@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import datetime as dt
 import logging
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 
-from dsh_memory.curate import calls, review
+from dsh_memory.curate import calls, late_checks, recheck, review
+from dsh_memory.curate.briefing import Batch, shown_text
 from dsh_memory.curate.context import Context
-from dsh_memory.curate.distil import Batch, Distilled, distil, shown_text, summarise_turn
+from dsh_memory.curate.distil import Distilled, distil, summarise_turn
 from dsh_memory.curate.model import REQUEST_SECONDS, ModelError
 from dsh_memory.store import disk, episodes, sections, state, turns
 from dsh_memory.store.records import Logged
@@ -22,7 +22,6 @@ FAILURES_BEFORE_NOTICE = 3
 _FAILURES_BEFORE_PROBE = 4
 _BATCH_TURNS = 20
 _BATCH_CHARS = 16_000
-_LONGEST_WAIT = 6 * 3600
 _ASIDE_SECONDS = 7 * 86_400
 _Turn = list[Logged]
 
@@ -32,7 +31,7 @@ def by_conversation(messages: Iterable[Logged]) -> dict[str, list[_Turn]]:
     conversations: dict[str, list[_Turn]] = {}
     for message in sorted(messages, key=lambda message: (message.turn, message.time.timestamp())):
         known = conversations.setdefault(message.session, [])
-        if known and known[-1][0].turn == message.turn and (message.turn or message.speaker == "assistant"):
+        if known and known[-1][0].turn == message.turn and (message.turn or not message.is_human):
             known[-1].append(message)
         else:
             known.append([message])
@@ -43,50 +42,68 @@ def pending_turns(context: Context) -> list[_Turn]:
     return [turn for known in by_conversation(turns.pending(context.project)).values() for turn in known]
 
 
-def _file(context: Context) -> Path:
-    return context.project.cache / "retries.json"
-
-
-def retries(context: Context) -> Retries:
-    return state.load(_file(context), Retries)
-
-
 def is_set_aside(known: Retries, turn: Sequence[Logged]) -> bool:
     return disk.digest(turn[0].key) in known.set_aside
 
 
 def hurry(context: Context, session: str) -> None:
     """Make a conversation's turns so far due at once."""
-    with state.updating(_file(context), Retries) as known:
+    with state.updating_retries(context.project) as known:
         known.urgent[disk.digest(session)] = context.now().timestamp()
 
 
 def run(context: Context, *, automatic: bool) -> Distilled:
-    """Distil what is due or, on request, everything."""
+    """Distil and check what is due or, on request, everything."""
     total = Distilled()
     if not context.settings.notes_enabled:
         raise DshMemoryError("input.disabled")
-    if turns.pending(context.project):
-        # Held across the calls, so that two hosts never pay for one turn twice.
-        lock = context.project.path(".state/distil.lock")
+    if turns.pending(context.project) or late_checks.due(context, automatic):
         try:
-            with disk.explained(lock), disk.lock(lock, 0 if automatic else REQUEST_SECONDS + 30):
+            with _one_host(context, wait=not automatic):
+                earlier = recheck.unchecked(context)  # what fails its check in this run is not tried again in it
                 _drain(context, total, automatic)
+                if total.error not in calls.NOT_SENT + calls.TURNED_AWAY:
+                    late_checks.run(
+                        context, [item for item in late_checks.due(context, automatic) if item in earlier], total
+                    )
                 if automatic and context.settings.episode_summary == "per-turn":
                     _summarise_new_turns(context)
         except disk.Busy:
             if not automatic:
                 raise
-    if total.turns and context.settings.auto_promote:
+    return _finished(context, total)
+
+
+def check_again(context: Context) -> Distilled:
+    """Check every unchecked and held note now."""
+    total = Distilled()
+    if not context.settings.notes_enabled:
+        raise DshMemoryError("input.disabled")
+    if recheck.unchecked(context, with_held=True):
+        with _one_host(context, wait=True):
+            total.error = late_checks.run(context, recheck.unchecked(context, with_held=True), total, insist=True)
+    return _finished(context, total)
+
+
+@contextmanager
+def _one_host(context: Context, *, wait: bool) -> Iterator[None]:
+    """Held across the calls, so that two hosts never pay for one turn twice."""
+    lock = context.project.path(".state/distil.lock")
+    with disk.explained(lock), disk.lock(lock, REQUEST_SECONDS + 30 if wait else 0):
+        yield
+
+
+def _finished(context: Context, total: Distilled) -> Distilled:
+    if (total.turns or total.checked) and context.settings.auto_promote:
         review.promote(context)
-    total.pending = len(pending_turns(context))
+    total.pending, total.unchecked = len(pending_turns(context)), len(recheck.unchecked(context))
     return total
 
 
 def _drain(context: Context, total: Distilled, automatic: bool) -> None:
     tried: set[str] = set()  # conversations, routes and turns that have failed in this run
     while batch := _next_batch(context, tried, automatic):
-        known, names = retries(context), _Names(context, batch)
+        known, names = state.retries(context.project), _Names(context, batch)
         is_retry = names.conversation in known.conversations or names.turn in known.set_aside
         try:
             distil(context, batch, total, is_retry=is_retry)
@@ -114,7 +131,7 @@ class _Names:
 
 
 def _next_batch(context: Context, tried: set[str], automatic: bool) -> Batch:
-    known, now = retries(context), context.now()
+    known, now = state.retries(context.project), context.now()
     conversations = by_conversation(turns.pending(context.project)).values()
     fresh = ([turn for turn in waiting if not is_set_aside(known, turn)] for waiting in conversations)
     due = [
@@ -162,23 +179,15 @@ def first_batch(waiting: list[_Turn], known: Retries) -> Batch:
     return batch
 
 
-def _backoff(before: Backoff | None, now: dt.datetime, *, free: int = 0) -> Backoff:
-    """One more failure: a minute after the `free` ones, then twice as long each time."""
-    failures = (before.failures if before else 0) + 1
-    return Backoff(
-        failures, now.timestamp(), min(30 * 2 ** min(failures - free, 20), _LONGEST_WAIT) * (failures > free)
-    )
-
-
 def _failed(context: Context, names: _Names, size: int, code: str) -> str:
     """Records the failure, and returns what this run must not try again."""
     if code in calls.NOT_SENT:
         return names.route
     if code == calls.INTERRUPTED:
-        with state.updating(_file(context), Retries) as known:
+        with state.updating_retries(context.project) as known:
             known.batch_turns[names.conversation] = (size + 1) // 2  # so that it may fit in the next short run
         return names.route
-    before, is_unclear = retries(context), code not in (*calls.TURNED_AWAY, *calls.BATCH_FAULTS, "STORE")
+    before, is_unclear = state.retries(context.project), code not in (*calls.TURNED_AWAY, *calls.BATCH_FAULTS, "STORE")
     strikes = before.conversations.get(names.conversation, Backoff()).failures
     is_last_try = names.turn in before.set_aside or (
         strikes > 0 and size == 1 == before.batch_turns.get(names.conversation)
@@ -191,13 +200,13 @@ def _failed(context: Context, names: _Names, size: int, code: str) -> str:
         probes = is_last_try and code in ("INVALID_REQUEST", "TIMEOUT")
     outage = not calls.is_answering(context, names.model) if probes else is_unclear or code in calls.TURNED_AWAY
     now = context.now()
-    with state.updating(_file(context), Retries) as known:
+    with state.updating_retries(context.project) as known:
         if probes and not outage:
             known.routes.pop(names.route, None)
         for _ in range(2 if probes and outage else 1):  # a failed probe counts too
             # One bad batch says little about the model, so only a run of them makes everything wait.
             free = 0 if outage else FAILURES_BEFORE_NOTICE - 1
-            route = known.routes[names.route] = _backoff(known.routes.get(names.route), now, free=free)
+            route = known.routes[names.route] = state.backoff(known.routes.get(names.route), now, free=free)
             if route.failures == FAILURES_BEFORE_NOTICE:
                 _give_notice(context, code)
         blocked = names.route if code in calls.TURNED_AWAY or route.failures >= FAILURES_BEFORE_NOTICE else ""
@@ -208,11 +217,13 @@ def _failed(context: Context, names: _Names, size: int, code: str) -> str:
                 known.batch_turns.pop(names.conversation, None)
             return blocked or names.conversation
         if is_last_try:
-            known.set_aside[names.turn] = Backoff(1, now.timestamp(), _LONGEST_WAIT if is_unclear else _ASIDE_SECONDS)
+            known.set_aside[names.turn] = Backoff(
+                1, now.timestamp(), state.LONGEST_WAIT if is_unclear else _ASIDE_SECONDS
+            )
             known.conversations.pop(names.conversation, None)
             known.batch_turns.pop(names.conversation, None)
             return blocked or names.turn
-        wait = known.conversations[names.conversation] = _backoff(known.conversations.get(names.conversation), now)
+        wait = known.conversations[names.conversation] = state.backoff(known.conversations.get(names.conversation), now)
         if wait.failures > 1:  # the first retry only asks differently
             known.batch_turns[names.conversation] = (size + 1) // 2
         return blocked or names.conversation
@@ -229,7 +240,7 @@ def _give_notice(context: Context, code: str) -> None:
 def _succeeded(context: Context, names: _Names) -> None:
     waiting = turns.pending(context.project)
     conversations, keys = {disk.digest(m.session) for m in waiting}, {disk.digest(m.key) for m in waiting}
-    with state.updating(_file(context), Retries) as known:
+    with state.updating_retries(context.project) as known:
         known.routes.pop(names.route, None)
         conversations_failing = conversations - {names.conversation}
         known.conversations = {

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from dsh_memory.curate.context import Context
 from dsh_memory.store import episodes, turns
 from dsh_memory.store.markdown import well_formed
-from dsh_memory.store.records import Logged, Message, Route, Turn
+from dsh_memory.store.records import Logged, Message, Route, Turn, role_of
 from dsh_memory.texts import DshMemoryError
 
 _MAX_NAME_CHARS = 500
@@ -33,7 +33,7 @@ def logged(
 ) -> Logged:
     time, text = context.local(message.time), turns.storable(message.text)
     machine = context.project.machine
-    return Logged(message.id, message.session, time, message.speaker, text, turn, imported, route, machine)
+    return Logged(message.id, message.session, time, role_of(message.speaker), text, turn, imported, route, machine)
 
 
 def admissible(context: Context, turn: Turn, *, imported: bool = False) -> list[Logged]:
@@ -43,13 +43,13 @@ def admissible(context: Context, turn: Turn, *, imported: bool = False) -> list[
     for message in turn.messages:
         _check(message)
     allowed, excluded = context.settings.capture_sources, context.excluded
-    spoken = [m for m in turn.messages if m.speaker == "assistant" or turn.sources.get(m.id, "user") in allowed]
+    spoken = [m for m in turn.messages if m.is_assistant or turn.sources.get(m.id, "user") in allowed]
     messages = [logged(context, m, turn.number, turn.route, imported) for m in spoken if m.text.strip()]
-    humans = [message for message in messages if message.speaker != "assistant"]
+    humans = [message for message in messages if not message.is_assistant]
     asked = "\n".join(message.text for message in humans)
     kept = [m for m in messages if not excluded.blocks(m) and not (m not in humans and excluded.is_echo(m, asked))]
     # A reply may repeat what it answers, so it goes with any message that was excluded.
-    return kept if humans and set(humans) <= set(kept) else [m for m in kept if m.speaker != "assistant"]
+    return kept if humans and set(humans) <= set(kept) else [m for m in kept if not m.is_assistant]
 
 
 def store_turns(context: Context, admitted: Sequence[Sequence[Logged]]) -> int:

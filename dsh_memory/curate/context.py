@@ -106,13 +106,17 @@ class Context(Struct, kw_only=True):
         return max([*ids, *(section.change for section in sections.read(self.project).values())], default="")
 
     @contextmanager
-    def editing(self, author: Author, layers: Sequence[Layer], session: str = "") -> Iterator[Editors]:
+    def editing(
+        self, author: Author, layers: Sequence[Layer], session: str = "", *, follows: str = ""
+    ) -> Iterator[Editors]:
         """Editors for `layers`, whose changes share one id in the history."""
         with ExitStack() as stack:
             ordered = sorted(layers, key=lambda layer: layer.scope == "global")
             opened, now = [stack.enter_context(self.changing(layer)) for layer in ordered], self.now()
             change_id = new_change_id(now, self._latest_change())
-            editors: Editors = {each.layer.scope: Editor(each, author, now, change_id, session) for each in opened}
+            editors: Editors = {
+                each.layer.scope: Editor(each, author, now, change_id, session, follows) for each in opened
+            }
             yield editors
             for editor in editors.values():
                 editor.finish()

@@ -7,8 +7,9 @@ import re
 
 from msgspec import Struct
 
-from dsh_memory.curate import paraphrase, tracing
+from dsh_memory.curate import tracing
 from dsh_memory.curate.context import Context
+from dsh_memory.evidence import quotes
 from dsh_memory.store import conversations, exclusions, markdown, scrub, topics, turns
 from dsh_memory.store.layer import Layer
 from dsh_memory.store.scrub import Doomed, Erased
@@ -107,5 +108,5 @@ def _erase_derived(context: Context, layers: list[Layer], doomed: Doomed, sessio
     )
     for layer in layers:
         layer.drop_caches()
-    paraphrase.forget_cached_notes()
+    quotes.drop_cache()
     context.finder.purge(layers)

@@ -7,9 +7,10 @@ import datetime as dt
 from msgspec import Struct
 from msgspec.structs import replace
 
-from dsh_memory.curate import notebook
+from dsh_memory.curate import notebook, remarks
 from dsh_memory.curate.backlog import by_conversation
 from dsh_memory.curate.context import Context
+from dsh_memory.curate.remarks import Remark
 from dsh_memory.store import blocks, episodes, ledger, notes, sections, tasks, turns
 from dsh_memory.store.editor import LIVE, Editor
 from dsh_memory.store.ledger import Author, Change
@@ -34,6 +35,8 @@ class Provenance(Struct, frozen=True):
     note: Note
     evidence: list[Evidence]
     history: list[Change]
+    remark: Remark | None = None
+    cues: tuple[str, ...] = ()
 
 
 def why(context: Context, note_id: str, scope: str | None = None) -> Provenance:
@@ -42,13 +45,16 @@ def why(context: Context, note_id: str, scope: str | None = None) -> Provenance:
     candidates = [note for book in books for note in book.live.values()]
     candidates += [hold.note for known in ledgers for hold in known.held.values()]
     candidates += [note for book in books for note in reversed(book.retired)]
-    note = notebook.pick(candidates + [change.note for known in ledgers for change in known.removed.values()], note_id)
+    candidates += [change.note for known in ledgers for change in known.removed.values()]
+    refused = {change.note: change for known in ledgers for change in known.changes if change.action == "refuse"}
+    note = notebook.pick([*candidates, *refused], note_id)
     known = ledger.read(context.layer(note.scope))
     related = {note.id, *known.predecessors(note.id)}
     every = (change for layer in context.layers for change in ledger.read(layer).changes)
     history = [change for change in every if any(n and n.id in related for n in (change.before, change.after))]
     history.sort(key=lambda change: change.id)
-    return Provenance(note, known.evidence.get(note.id, []), history)
+    evidence = list(refused[note].evidence) if note in refused else known.evidence.get(note.id, [])
+    return Provenance(note, evidence, history, remarks.read(context).get(note.id), known.cues.get(note.id, ()))
 
 
 def history(context: Context) -> list[Revision]:
@@ -57,7 +63,8 @@ def history(context: Context) -> list[Revision]:
     for layer in context.layers:
         known = ledger.read(layer)
         for change in known.changes:
-            revision = revisions.setdefault(change.id, Revision(change.id, change.time, change.author, undone=True))
+            fresh = Revision(change.revision, change.time, change.author, undone=True)
+            revision = revisions.setdefault(change.revision, fresh)
             revision.changes.append(change)
             revision.undone &= change.id in known.undone
     with_tasks = {event.change for event in context.project.records(tasks.FILE, tasks.TaskEvent)}
@@ -90,8 +97,11 @@ def _is_implied(context: Context, revision: Revision) -> bool:
     is_elsewhere = revision.author == "distillation" and all(
         change.note.scope == "global" for change in revision.changes
     )
-    return revision.author != "job" and (
-        not is_elsewhere or sections.BATCH + revision.id in sections.read(context.project)
+    has_effect = revision.files or any(change.action != "refuse" for change in revision.changes)
+    return (
+        revision.author != "job"
+        and bool(has_effect)
+        and (not is_elsewhere or sections.BATCH + revision.id in sections.read(context.project))
     )
 
 
@@ -108,12 +118,12 @@ def _choose(context: Context, revision_id: str | None) -> Revision:
 
 def _undo_notes(editor: Editor, revision_id: str) -> None:
     known = editor.ledger
-    own = [change for change in known.changes if change.id == revision_id]
+    own = [change for change in known.changes if change.revision == revision_id]
     if revision_id in known.undone:
         return  # this layer's part was taken back from another project
     touched = {note.id for change in own for note in (change.before, change.after) if note}
-    for later in known.changes[known.changes.index(own[-1]) + 1 :] if own else ():
-        stands = later.id not in known.undone and not later.undoes
+    for later in known.changes[known.changes.index(own[0]) + 1 :] if own else ():
+        stands = later.id not in known.undone and not later.undoes and later.action != "refuse" and later not in own
         if stands and any(note and note.id in touched for note in (later.before, later.after)):
             raise DshMemoryError("undo.later", id=revision_id, later=later.id)
     retired = [replace(note, trust="user") for note in notes.read(editor.layer).retired]

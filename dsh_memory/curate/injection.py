@@ -9,9 +9,10 @@ from itertools import accumulate
 from msgspec import Struct
 from msgspec.structs import replace
 
-from dsh_memory.curate import lookup
+from dsh_memory.curate import lookup, remarks
 from dsh_memory.curate.context import Context
 from dsh_memory.curate.lookup import Hit
+from dsh_memory.curate.remarks import Remark
 from dsh_memory.search import render, snapshot
 from dsh_memory.search.terms import terms
 from dsh_memory.store import conversations, disk, episodes, ledger, notes, sections, tasks, turns
@@ -35,8 +36,8 @@ def is_silent(context: Context, session: str) -> bool:
     return not context.settings.notes_enabled or (bool(session) and context.excluded.is_off(session))
 
 
-def _given(note: Note, disputed: dict[str, Note], matched: tuple[str, ...] = ()) -> Given:
-    newer = disputed.get(note.id)
+def _given(note: Note, marks: dict[str, Remark], matched: tuple[str, ...] = ()) -> Given:
+    newer = marks.get(note.id, Remark()).disputed_by
     version = disk.digest(f"{note.text} {note.until} {note.trust == 'inferred'} {newer and newer.id}", 8)
     return Given(f"note:{note.id}", note.id, "note", note.scope, note.text, matched, version)
 
@@ -48,10 +49,10 @@ def take_snapshot(context: Context) -> snapshot.Snapshot:
     in_use = {note.id: note for layer in reversed(context.layers) for note in reversed(notes.read(layer).in_use)}
     shown = [note for note in reversed(in_use.values()) if lookup.may_inject(context, note, today)]
     shown.sort(key=lambda note: note.date or dt.date.max, reverse=True)  # an undated note was typed by hand: keep it
-    disputed = lookup.corrections(context)
+    marks = remarks.read(context)
 
     def item_of(note: Note) -> snapshot.Item:
-        return snapshot.Item(lookup.note_line(note, disputed), note.trust == "inferred", _given(note, disputed))
+        return snapshot.Item(lookup.note_line(note, marks), note.trust == "inferred", _given(note, marks))
 
     index, prose = [], []
     if settings.auto_recall_trust == "all" and not context.is_public:
@@ -145,9 +146,8 @@ def _successors(context: Context, gone: list[Given], seen: Window, today: dt.dat
         for old in gone[:_GUESSED_EDITS]:
             alike = [n for n in typed if old.text and (n.text[:8] == old.text[:8] or n.text[-8:] == old.text[-8:])]
             if old.id not in found and old.id not in known.removed and 0 < len(alike) <= _GUESSED_EDITS:
-                from dsh_memory.curate.paraphrase import same_topic  # slow to load, and seldom needed
-
-                found.update((old.id, note) for note in alike if same_topic(old.text, note.text))
+                words = set(terms(old.text))
+                found.update((old.id, n) for n in alike if 2 * len(words.intersection(terms(n.text))) >= len(words))
     return found
 
 
@@ -169,7 +169,7 @@ def _new_rules(context: Context, session: str, seen: Window, today: dt.date) -> 
 def _updates(context: Context, session: str, seen: Window) -> tuple[str, list[Given], list[str]]:
     """What to say about new rules and about given notes that have changed, their versions, and the keys gone."""
     given = [item for item in seen.given.values() if item.source == "note"]
-    today, disputed = context.now().date(), lookup.corrections(context)
+    today, marks = context.now().date(), remarks.read(context)
     books = [notes.read(layer).live for layer in context.layers]
 
     def current(note_id: str) -> Note | None:
@@ -179,25 +179,25 @@ def _updates(context: Context, session: str, seen: Window) -> tuple[str, list[Gi
     coming = {note.id for note in successors.values()}
     # An undo may bring back a note that the model was told to drop.
     untold = {old.id: old for old in seen.withdrawn.values() if old.key not in seen.given and current(old.id)}
-    untold |= {rule.id: _given(rule, disputed) for rule in _new_rules(context, session, seen, today)}
+    untold |= {rule.id: _given(rule, marks) for rule in _new_rules(context, session, seen, today)}
     given += (replace(item, version="") for item in untold.values() if item.id not in coming)
     lines: dict[bool, list[str]] = {False: [], True: []}
     text, updated, withdrawn = "", list[Given](), list[str]()
     for old in given:
         note = current(old.id)
-        if note and _given(note, disputed).version == old.version:
+        if note and _given(note, marks).version == old.version:
             continue
         note = note or successors.get(old.id)
         # Only the id: the text of a removed or forgotten note must not be logged again.
         if note is None or note.id != old.id:
             lines[False].append(f"- Note {old.id} no longer holds" + (f"; {note.id} takes its place." if note else "."))
         if note:
-            lines[note.trust == "inferred"].append(lookup.note_line(note, disputed))
+            lines[note.trust == "inferred"].append(lookup.note_line(note, marks))
         longer = render.block(_UPDATE, lines[False], lines[True])
         if text and len(longer) > context.settings.recall_chars:
             break  # the next message carries the rest
         text = longer
-        updated += [_given(note, disputed)] if note else []
+        updated += [_given(note, marks)] if note else []
         withdrawn += [old.key] if note is None or note.id != old.id else []
     return text, updated, withdrawn
 
@@ -221,9 +221,9 @@ def inject(context: Context, session: str, message: str, previous: str) -> tuple
     text = "\n".join(filter(None, (opening.text, changes, found.text)))
     if not text:
         return "", None
-    disputed = lookup.corrections(context)
+    marks = remarks.read(context)
     recalled = tuple(
-        _given(hit.note, disputed, hit.matched)
+        _given(hit.note, marks, hit.matched)
         if hit.note
         else Given(
             _key(hit.source, hit.id, hit.session, hit.time), hit.id, hit.source, hit.scope, hit.text, hit.matched

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import datetime as dt
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 
 from msgspec import Struct
 
+from dsh_memory.curate import remarks
 from dsh_memory.curate.context import Context
+from dsh_memory.curate.remarks import Remark
 from dsh_memory.curate.upkeep import has_lapsed
 from dsh_memory.search import render
 from dsh_memory.search.finder import Match
@@ -21,8 +23,6 @@ from dsh_memory.texts import DshMemoryError
 
 MAX_QUERY_CHARS = 8000
 _MOST_HITS = 1000
-# Holds where the user's own words are newer than the note in use, so that recall shows both.
-_CORRECTIONS = ("wide", "published")
 Keep = Callable[[Passage, Layer], bool]
 
 
@@ -160,16 +160,19 @@ def may_recall(context: Context, session: str, today: dt.date) -> Keep:
     return keep
 
 
-def corrections(context: Context) -> dict[str, Note]:
-    """For each note that a newer statement disputes, that statement, which awaits review."""
-    holds = () if context.is_public else ledger.read(context.project).held.values()
-    return {old: hold.note for hold in holds if hold.reason in _CORRECTIONS for old in hold.replaces}
+def note_line(note: Note, marks: Mapping[str, Remark], text: str = "") -> str:
+    """`marks` are from `remarks.read`."""
 
+    def words(said: Evidence) -> str:
+        return f"“{render.inert(episodes.shorten(said.quote, 200))}”"
 
-def note_line(note: Note, disputed: dict[str, Note], text: str = "") -> str:
-    line = render.note_line(note, text)
-    if newer := disputed.get(note.id):
-        line += f" (newer, said on {newer.date} and awaiting review: {render.inert(episodes.shorten(newer.text, 200))})"
+    line, remark = render.note_line(note, text), marks.get(note.id, Remark())
+    if remark.rests_on and note.trust == "inferred":
+        line += f" ({remark.doubt}; rests on {words(remark.rests_on)})"
+    if (newer := remark.disputed_by) and remark.dispute:
+        # A model's wording that no check has passed stays out of a line that is not fenced.
+        what = render.inert(episodes.shorten(newer.text, 200)) if newer.trust == "quoted" else f"note {newer.id}"
+        line += f" (disputed: on {remark.dispute.time.date()} the user said {words(remark.dispute)}; newer: {what})"
     return line
 
 
@@ -181,11 +184,11 @@ def for_model(
     context: Context, heading: str, hits: Sequence[Hit], budget: int, *, with_sessions: bool = False
 ) -> tuple[str, list[Hit]]:
     """The hits as the model gets them, and those that fit. Long passages are shortened before a hit is dropped."""
-    disputed = corrections(context)
+    marks = remarks.read(context)
 
     def line(hit: Hit, text: str) -> str:
         if hit.note:
-            return note_line(hit.note, disputed, text)
+            return note_line(hit.note, marks, text)
         return render.passage_line(hit.source, hit.time, hit.speaker, text, hit.session if with_sessions else "")
 
     for count in range(len(hits), 0, -1):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import datetime as dt
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from msgspec.structs import replace
@@ -47,6 +47,11 @@ def live(context: Context, scope: str | None = None) -> list[Note]:
     return [note for layer in context.within(scope) for note in notes.read(layer).live.values()]
 
 
+def held(context: Context, scope: str | None = None) -> list[Note]:
+    """The notes that wait for review, newest first."""
+    return [hold.note for layer in context.within(scope) for hold in reversed(ledger.read(layer).held.values())]
+
+
 def pick(candidates: list[Note], note_id: str) -> Note:
     """The note with this id, or with the only id that starts so."""
     exact = [note for note in candidates if note.id == note_id]
@@ -59,8 +64,7 @@ def pick(candidates: list[Note], note_id: str) -> Note:
 
 
 def find(context: Context, note_id: str, scope: str | None = None) -> Note:
-    held = [hold.note for layer in context.within(scope) for hold in ledger.read(layer).held.values()]
-    note = pick(live(context, scope) + held, note_id)
+    note = pick(live(context, scope) + held(context, scope), note_id)
     if note.place == "held":
         raise DshMemoryError("note.held", id=note.id)
     return note
@@ -74,39 +78,41 @@ def _opened(context: Context, note: Note, author: Author, session: str = "") -> 
         yield editor, pick(list(editor.live.values()), note.id)
 
 
-def told_apart(note: Note, live: Iterable[Note]) -> Note:
+def told_apart(note: Note, others: Mapping[str, Note]) -> Note:
     """An event that has happened before gets its day in its text, as the text is all that an id is made of."""
-    if note.kind == "events" and any(old.id == note.id and old.date not in (None, note.date) for old in live):
-        text = f"{note.text} ({note.date})"
-        return replace(note, id=notes.note_id(text), text=text)
-    return note
+    if note.kind == "events" and note.id in others and others[note.id].date not in (None, note.date):
+        note = replace(note, text=f"{note.text} ({note.date})")
+    return notes.among(note, others)
 
 
-def add(context: Context, text: str, kind: str, scope: str, until: dt.date | None = None) -> Note:
+def add(
+    context: Context, text: str, kind: str, scope: str, until: dt.date | None = None, cues: Sequence[str] = ()
+) -> Note:
     layer, text = context.layer(scope), checked_text(text)
     if until is not None and type(until) is not dt.date:
         raise DshMemoryError("input.day", value=str(until)[:40])
     note = Note(notes.note_id(text), checked_kind(kind), layer.scope, context.now().date(), text, "user", until)
     with context.editing("user", [layer]) as editors:
         editor = editors[layer.scope]
-        note = told_apart(note, editor.live.values())
+        note = told_apart(note, editor.live)
         known = editor.live.get(note.id)
         if known is None:
-            editor.put("add", editor.held[note.id].after if note.id in editor.held else None, note)
+            editor.put("add", editor.held[note.id].after if note.id in editor.held else None, note, cues=cues)
         elif known.place == "published":
             return known
         else:  # typing it again makes it the user's own
             still_valid = known.until and known.until >= editor.now.date()
             note = replace(note, date=known.date, until=until or (known.until if still_valid else None))
-            if note != known or not layer.accepted:
-                editor.put("edit", known, note)
+            if note != known or cues or not layer.accepted:
+                editor.put("edit", known, note, cues=cues)
     return note
 
 
 def edit(context: Context, note_id: str, text: str, scope: str | None = None) -> Note:
     text = checked_text(text)
     with _opened(context, find(context, note_id, scope), "user") as (editor, old):
-        new = replace(old, id=notes.note_id(text), text=text, date=old.date or editor.now.date())
+        others = {key: note for key, note in editor.live.items() if key != old.id}
+        new = notes.among(replace(old, text=text, date=old.date or editor.now.date()), others)
         if old.place != "published":
             new = replace(new, trust="user", place="current")
         if new.id != old.id and new.id in editor.live:
@@ -132,8 +138,7 @@ def move(context: Context, note_id: str, scope: str) -> Note:
         source, destination = editors[note.scope], editors[target.scope]
         old = pick(list(source.live.values()), note.id)
         if old.id not in destination.live:
-            known = source.ledger
-            evidence, topic = known.evidence.get(old.id, []), known.topics.get(old.id, "")
-            destination.put("move", None, replace(old, scope=target.scope), evidence=evidence, topic=topic)
+            doubt = source.doubts[old.id].doubt if old.id in source.doubts else None
+            destination.put("move", None, replace(old, scope=target.scope), doubt=doubt, **source.ledger.about(old.id))
         source.put("move", old, None)
     return destination.live[old.id]

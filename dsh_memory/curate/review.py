@@ -9,17 +9,20 @@ from contextlib import suppress
 from msgspec import Struct
 from msgspec.structs import replace
 
-from dsh_memory.curate import notebook
+from dsh_memory.curate import notebook, remarks
 from dsh_memory.curate.context import Context, Editors
-from dsh_memory.curate.paraphrase import contradicts, outline
+from dsh_memory.evidence.figures import outline
 from dsh_memory.store import ledger, markdown, notes, scaffold, turns
-from dsh_memory.store.records import Evidence, Logged, Note
+from dsh_memory.store.records import Evidence, Logged, Note, role_of
 from dsh_memory.store.secrets import redact
 from dsh_memory.texts import DshMemoryError
 
 
 class Candidate(Struct, frozen=True):
-    """A held note, with the `reason`, or a quoted one. Publishing a held note retires its `conflicts`."""
+    """A note that needs a person, with the `reason`, or a quoted one. Approving or publishing retires `conflicts`.
+
+    Of a quoted note, `conflicts` are the notes that dispute it or give another number, and stay as they are.
+    """
 
     note: Note
     reason: str
@@ -32,41 +35,61 @@ class Topic(Struct, frozen=True):
     notes: list[Note]
 
 
+def _open_questions(context: Context) -> dict[str, tuple[Note, str]]:
+    """Held notes, and corrections that the check could not settle, each with its reason."""
+    found: dict[str, tuple[Note, str]] = {}
+    for layer in context.layers:
+        known, live = ledger.read(layer), notes.read(layer).live
+        found |= {key: (hold.note, hold.reason) for key, hold in reversed(known.held.items())}
+        unsure = [key for key, made in known.doubts.items() if made.doubt and made.doubt.reason == "unsure"]
+        found |= {key: (live[key], "unsure") for key in unsure if key in live and _rivals(context, live[key])}
+    return found
+
+
 def held(context: Context) -> list[Note]:
-    return [change.note for change in reversed(ledger.read(context.project).held.values())]
+    """What needs a person."""
+    return [note for note, _ in _open_questions(context).values()]
 
 
 def waiting(context: Context) -> list[Note]:
-    """Held notes first, then the quoted notes that could be published."""
-    return held(context) + [note for note in notebook.in_use(context) if note.trust == "quoted"]
+    """What needs a person first, then the quoted notes that could be published."""
+    return list(dict.fromkeys(held(context) + [note for note in notebook.in_use(context) if note.trust == "quoted"]))
 
 
-def _disputed_by(context: Context, hold: ledger.Change) -> set[str]:
-    """The ids of the notes that a held one would replace. They may have been edited or corrected while it waited."""
-    return {key for layer in context.layers for key in ledger.read(layer).with_successors(hold.replaces)}
+def _disputed_by(context: Context, note: Note) -> set[str]:
+    """The ids of the notes that this one would replace. They may have been edited or corrected while it waited."""
+    known = ledger.read(context.layer(note.scope))
+    made = (known.held if note.place == "held" else known.doubts).get(note.id)
+    named = () if made is None else made.doubt.disputes if made.doubt else made.replaces
+    return {key for layer in context.layers for key in ledger.read(layer).with_successors(named)} - {note.id}
+
+
+def _rivals(context: Context, note: Note) -> list[Note]:
+    disputed = _disputed_by(context, note)
+    return [old for old in notebook.live(context) if old.id in disputed] if disputed else []
 
 
 def describe(context: Context, chosen: Sequence[Note]) -> list[Candidate]:
-    holds, live = ledger.read(context.project).held, notebook.live(context)
-    disputed = {key: _disputed_by(context, hold) for key, hold in holds.items()}
-    alike: dict[int, list[Note]] = {outline(note.text): [] for note in chosen if note.place != "held"}
-    for old in live if alike else ():
-        alike.get(outline(old.text), []).append(old)
+    questions, marks = _open_questions(context), remarks.read(context)
+    alike: dict[str, list[Note]] = {outline(note.text): [] for note in chosen if note.id not in questions}
+    for old in notebook.live(context) if any("0" in key for key in alike) else ():
+        if old.kind != "events" and any(map(str.isdigit, old.text)):  # two events can both be true
+            alike.get(outline(old.text), []).append(old)
 
     def candidate(note: Note) -> Candidate:
         evidence = ledger.read(context.layer(note.scope)).evidence.get(note.id, [])
-        if note.place == "held":
-            replaced = [old for old in live if old.id in disputed[note.id]]
-            return Candidate(note, holds[note.id].reason, evidence, replaced)
-        rivals = [hold.note for key, hold in holds.items() if note.id in disputed[key]]
-        rivals += [old for old in alike[outline(note.text)] if old.id != note.id and contradicts(old.text, note.text)]
-        return Candidate(note, "", evidence, rivals)
+        if note.id in questions:
+            return Candidate(note, questions[note.id][1], evidence, _rivals(context, note))
+        rivals = [marks.get(note.id, remarks.Remark()).disputed_by, *_rivals(context, note), *alike[outline(note.text)]]
+        return Candidate(
+            note, "", evidence, list({old.id: old for old in rivals if old and old.id != note.id}.values())
+        )
 
     return [candidate(note) for note in chosen]
 
 
 def _choose(context: Context, ids: Sequence[str]) -> list[Note]:
-    candidates = held(context) + notebook.live(context)
+    candidates = notebook.held(context) + notebook.live(context)
     return list(dict.fromkeys(notebook.pick(candidates, note_id) for note_id in ids))
 
 
@@ -108,27 +131,42 @@ def publish(context: Context, ids: Sequence[str], author: ledger.Author = "user"
 
 
 def _publish(context: Context, editors: Editors, note: Note) -> Note:
-    source = editors[note.scope]
-    if note.place == "published":
-        if not source.layer.accepted:
-            source.put("publish", note, note)
-        return note
-    disputed = _disputed_by(context, source.held[note.id]) if note.place == "held" else set()
-    # The ledger does not yet have what this same command has published.
+    if note.place != "published":
+        return _take_into_use(context, editors, "publish", note, replace(note, trust="published", place="published"))
+    if not editors[note.scope].layer.accepted:
+        editors[note.scope].put("publish", note, note)
+    return note
+
+
+def approve(context: Context, ids: Sequence[str]) -> list[Note]:
+    """Takes held or inferred notes into use as the user's own, and shares nothing."""
+    chosen, approved = _choose(context, ids), []
+    with context.editing("user", context.layers) as editors:
+        for note in (_under_lock(editors, note) for note in chosen):
+            is_settled = note.place != "held" and note.trust != "inferred" and not _disputed_by(context, note)
+            after = replace(note, trust="user", place="current")
+            approved.append(note if is_settled else _take_into_use(context, editors, "approve", note, after))
+    return approved
+
+
+def _take_into_use(context: Context, editors: Editors, action: ledger.Action, note: Note, after: Note) -> Note:
+    source, disputed = editors[note.scope], _disputed_by(context, note)
+    # The ledger does not yet have what this same command has taken into use.
     disputed |= {made.note.id for e in editors.values() for made in e.changes if disputed.intersection(made.replaces)}
     rivals = [old for editor in editors.values() for old in editor.live.values() if old.id in disputed]
-    replaces = sorted(disputed)
     # A correction of a global note holds as widely as the note did.
     target = editors["global"] if any(old.scope == "global" for old in rivals) else source
-    after = replace(note, scope=target.layer.scope, trust="published", place="published")
+    after, replaces = replace(after, scope=target.layer.scope), sorted(disputed)
     for old in rivals:
         until = max(filter(None, (old.date, note.date)), default=None)
         editors[old.scope].put("replace", old, replace(old, place="replaced", until=until))
-    if target is source:
-        source.put("publish", note, after, replaces=replaces)
+    if note.place == "held" and (twin := target.live.get(note.id)):  # it corrects one note to what another says
+        source.put("move", note, None)
+        target.put(action, twin, twin if twin.place == "published" else after, replaces=replaces)
+    elif target is source:
+        source.put(action, note, after, replaces=replaces)
     else:
-        evidence, topic = source.ledger.evidence.get(note.id, []), source.ledger.topics.get(note.id, "")
-        target.put("publish", None, after, evidence=evidence, topic=topic, replaces=replaces)
+        target.put(action, None, after, replaces=replaces, **source.ledger.about(note.id))
         source.put("move", note, None)
     return after
 
@@ -148,13 +186,13 @@ def promote(context: Context) -> list[Note]:
 
     def is_established(note: Note) -> bool:
         known = ledger.read(context.layer(note.scope))
-        sessions = {item.session for item in known.evidence.get(note.id, ()) if item.speaker != "assistant"}
+        sessions = {item.session for item in known.evidence.get(note.id, ()) if role_of(item.speaker) == "user"}
         if len(sessions) < context.settings.min_observations or note.until:
             return False
         # The user has undone its publishing before.
         return not any(c.action == "publish" and c.note.id == note.id and c.id in known.undone for c in known.changes)
 
-    established = [note for note in waiting(context) if note.place != "held" and is_established(note)]
+    established = [note for note in notebook.in_use(context) if note.trust == "quoted" and is_established(note)]
     ready = [c.note.id for c in describe(context, established) if not c.conflicts and _quote_stands(context, c.note)]
     return publish(context, ready, "job") if ready else []
 

@@ -7,7 +7,7 @@ from collections import Counter
 
 from msgspec import Struct
 
-from dsh_memory.curate import backlog, calls, injection, notebook, review
+from dsh_memory.curate import backlog, calls, injection, notebook, recheck, review
 from dsh_memory.curate.context import Context
 from dsh_memory.curate.model import ModelError
 from dsh_memory.store import state
@@ -36,6 +36,7 @@ class Status(Struct, frozen=True, kw_only=True):
     rejections: dict[str, int]
     last_error: LastError | None
     warnings: list[str]
+    unchecked: int = 0
 
 
 def warnings(context: Context) -> list[str]:
@@ -48,7 +49,7 @@ def warnings(context: Context) -> list[str]:
 
 
 def status(context: Context) -> Status:
-    spent, waiting, retries = calls.spend(context), backlog.pending_turns(context), backlog.retries(context)
+    spent, waiting, retries = calls.spend(context), backlog.pending_turns(context), state.retries(context.project)
     usage, failure = spent.days.get(context.now().date(), state.Usage()), spent.last_error
     left_out = injection.take_snapshot(context).rules_left_out
     counts = Counter[str](note.kind for note in notebook.in_use(context))
@@ -68,4 +69,5 @@ def status(context: Context) -> Status:
         if failure
         else None,
         warnings=warnings(context) + ([context.say("status.rulesLeftOut", count=left_out)] if left_out else []),
+        unchecked=len(recheck.unchecked(context)),
     )

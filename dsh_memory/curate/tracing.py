@@ -111,7 +111,7 @@ def _trace_notes(layer: Layer, doomed: Doomed, kind: Target) -> list[Evidence]:
     words = {word for phrase in doomed.phrases for word in terms(phrase)}
     written_there = {made.note.id for made in changes if made.session == doomed.session and made.before is None}
     versions = _versions(layer)
-    # The support check has seen that these say no more than their own words show.
+    # The check has seen that these say no more than their own words show.
     plain = {note.id for note in versions if note.trust != "inferred" and note.place not in ("held", "rejected")}
     for note in versions:
         covered = [doomed.covers(item) for item in evidence.get(note.id, [])]

@@ -28,6 +28,8 @@ _TABLE: tuple[tuple[str, str, tuple[str, ...]], ...] = (
     ("publish", "<id>…", ()),
     ("reject", "<id>…", ()),
     ("accept", "", ()),
+    ("approve", "<id>…", ()),
+    ("recheck", "", ()),
 )
 
 

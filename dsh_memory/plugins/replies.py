@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import datetime as dt
 from collections.abc import Iterable
+from functools import cached_property
 
 from dsh_memory.curate import reading, review
 from dsh_memory.curate.distil import Distilled
 from dsh_memory.curate.history import Revision
 from dsh_memory.curate.lookup import Hit
 from dsh_memory.curate.model import ModelError
+from dsh_memory.curate.remarks import Remark
 from dsh_memory.hookspecs import Call, Reply
 from dsh_memory.memory import context_of
 from dsh_memory.store import episodes, markdown, tasks
+from dsh_memory.store.editor import LIVE
 from dsh_memory.store.ledger import Change
 from dsh_memory.store.records import IN_USE, KINDS, Evidence, Note
 from dsh_memory.texts import DshMemoryError, say
@@ -47,12 +50,24 @@ class Replies:
     def _time(self, time: dt.datetime) -> str:
         return f"{self.context.local(time):%Y-%m-%d %H:%M}"
 
+    @cached_property
+    def _remarks(self) -> dict[str, Remark]:
+        return self.memory.remarks()
+
     def _note(self, note: Note) -> str:
+        remark = self._remarks.get(note.id, Remark()) if note.place in LIVE else Remark()
         labels = [self.say(f"kind.{note.kind}"), self.say(f"trust.{note.trust}")]
         labels += [self.say("scope.global")] if note.scope == "global" else []
         labels += [self.say(f"place.{note.place}")] if note.place not in ("current", "published") else []
         labels += [self.say("reply.until", date=note.until)] if note.until else []
-        return " ".join(filter(None, (note.id, str(note.date or ""), f"[{', '.join(labels)}]", note.text)))
+        labels += [self.say(f"doubt.{remark.doubt}")] if remark.doubt else []
+        parts = [note.id, str(note.date or ""), f"[{', '.join(labels)}]", note.text]
+        if remark.rests_on and note.trust == "inferred":
+            parts.append(self.say("reply.restsOn", quote=episodes.shorten(remark.rests_on.quote, 120)))
+        if remark.dispute and remark.disputed_by:
+            quote, day = episodes.shorten(remark.dispute.quote, 120), self.context.local(remark.dispute.time).date()
+            parts.append(self.say("reply.disputed", quote=quote, date=day, id=remark.disputed_by.id))
+        return " ".join(filter(None, parts))
 
     def _hit(self, hit: Hit) -> str:
         place = f" ({hit.project})" if hit.project not in ("", str(self.context.project.project)) else ""
@@ -113,7 +128,12 @@ class Replies:
 
     def topics_(self, _: str) -> Reply:
         topics = self.memory.topics()
-        lines = (f"{t.name} ({len(t.notes)}): {episodes.shorten(t.notes[0].text, 100)}" for t in topics)
+        disputed = {key for key, remark in self._remarks.items() if remark.dispute}
+        shown = [(topic, next((n for n in topic.notes if n.id not in disputed), topic.notes[0])) for topic in topics]
+        lines = (
+            f"{t.name} ({len(t.notes)}): {self._note(n) if n.id in disputed else episodes.shorten(n.text, 100)}"
+            for t, n in shown
+        )
         return self._lines(lines, topics, "reply.noNotes")
 
     def tasks_(self, words: str) -> Reply:
@@ -139,6 +159,7 @@ class Replies:
             self.say("status.folders", project=status.project_folder, shared=status.global_folder),
             self.say("status.notes", notes=kinds or 0, held=status.held),
             self.say("status.pending", count=status.pending_turns),
+            status.unchecked and self.say("status.unchecked", count=status.unchecked),
             status.set_aside and self.say("status.setAside", count=status.set_aside),
             self.say("status.spend", calls=status.calls, tokens=status.tokens, budget=status.budget),
             status.rejections and self.say("status.rejections", reasons=self._reasons(status.rejections)),
@@ -165,6 +186,7 @@ class Replies:
     def why_(self, words: str) -> Reply:
         found = self.memory.why(words, scope=self.scope)
         quotes = [*map(self._quote, found.evidence)] or [f"  {self.say('reply.noQuote')}"]
+        quotes += [f"  {self.say('reply.cues', cues=', '.join(found.cues))}"] if found.cues else []
         past = [f"{self._time(c.time)} {self.say(f'author.{c.author}')}: {self._change(c)}" for c in found.history]
         return self._lines([self._note(found.note), *quotes, *past], found)
 
@@ -208,19 +230,36 @@ class Replies:
     def distilled(self, result: Distilled) -> str:
         counts = {name: getattr(result, name) for name in ("turns", "added", "replaced", "confirmed", "held", "tasks")}
         rejected = result.rejected and self.say("status.rejections", reasons=self._reasons(result.rejected))
-        return " ".join(filter(None, (self.say("distil.done", **counts), str(rejected or ""))))
+        lines = [
+            result.turns and self.say("distil.done", **counts),
+            result.checked and self.say("check.done", count=result.checked),
+            rejected,
+            result.unchecked and self.say("status.unchecked", count=result.unchecked),
+        ]
+        return " ".join(str(line) for line in lines if line)
 
     def distill_(self, _: str) -> Reply:
         result = self.memory.distill()
         if result.error:
             cause = self.context.explain(ModelError(result.error))
             raise DshMemoryError("distil.failed", turns=result.turns, pending=result.pending, cause=cause)
-        return Reply(self.distilled(result) if result.turns else self.say("distil.nothing"), result)
+        return Reply(self.distilled(result) or self.say("distil.nothing"), result)
+
+    def recheck_(self, _: str) -> Reply:
+        result = self.memory.recheck()
+        if result.error:
+            raise DshMemoryError(
+                "check.failed", count=result.checked, cause=self.context.explain(ModelError(result.error))
+            )
+        held = result.held and self.say("check.held", count=result.held)
+        return Reply(" ".join(filter(None, (self.distilled(result), held or ""))) or self.say("check.nothing"), result)
 
     def review_(self, words: str) -> Reply:
         page = _count(words, 1)
         found, lines = self.memory.review(_PAGE, (page - 1) * _PAGE), []
-        for candidate in found:
+        for at, candidate in enumerate(found):
+            if not at or bool(candidate.reason) != bool(found[at - 1].reason):
+                lines += [""] * bool(at) + [self.say("review.needsYou" if candidate.reason else "review.candidates")]
             lines += [self._note(candidate.note), *map(self._quote, candidate.evidence[-3:])]
             if candidate.reason:
                 lines.append("  " + self.say("review.heldBecause", reason=self.say(f"reason.{candidate.reason}")))
@@ -232,6 +271,10 @@ class Replies:
         if waiting > page * _PAGE:
             lines.append(self.say("review.nextPage", page=page + 1))
         return self._lines(lines, found, "review.nothing")
+
+    def approve_(self, words: str) -> Reply:
+        notes = self.memory.approve(*words.split())
+        return self._lines((self.say("review.approved", note=self._note(note)) for note in notes), notes)
 
     def publish_(self, words: str) -> Reply:
         notes = self.memory.publish(*words.split())

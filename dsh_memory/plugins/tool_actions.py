@@ -4,38 +4,29 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from dsh_memory.curate import capture, lookup, notebook, reading, support
-from dsh_memory.curate.admit import Outcome, Proposal, admit
+from dsh_memory.curate import lookup, notebook, propose, reading, remarks
 from dsh_memory.curate.context import Context
+from dsh_memory.curate.proposals import Proposal
 from dsh_memory.hookspecs import Call
 from dsh_memory.memory import context_of
 from dsh_memory.search import render
 from dsh_memory.store import episodes, markdown, sections, turns
-from dsh_memory.store.records import Kind, Logged, Note, Scope
+from dsh_memory.store.records import Kind, Note, Scope
 from dsh_memory.texts import DshMemoryError, say
 
 _RESULT_CHARS = 8000
-_RECENT_MESSAGES = 12
-
-
-def _recent_words(call: Call) -> list[Logged]:
-    """What the user has lately said in this conversation. The open turn is not in the log yet."""
-    context = context_of(call.memory)
-    logged = [*turns.on_day(context.project, context.now().date()), *turns.pending(context.project)]
-    earlier = {m.key: m for m in logged if m.session == call.session and m.speaker != "assistant"}
-    said = [*list(earlier.values())[-_RECENT_MESSAGES:], *(capture.logged(context, m) for m in call.said)]
-    return [message for message in said if not context.excluded.blocks(message)]
 
 
 def _visible(context: Context, notes: Iterable[Note]) -> list[Note]:
     return [note for note in notes if note.trust == "published" or not context.is_public]
 
 
-def _named(context: Context, reference: str) -> Note:
+def _named(context: Context, reference: str, *, with_held: bool = False) -> Note:
     """The note with this id, or the only one that holds these words."""
     if not reference.strip():
         raise DshMemoryError("tool.missing", name="id")
-    notes, words = _visible(context, notebook.live(context)), markdown.folded(reference)
+    held = notebook.held(context) if with_held else []
+    notes, words = _visible(context, notebook.live(context) + held), markdown.folded(reference)
     holding = [note for note in notes if words in markdown.folded(note.text)]
     if not holding or any(note.id == reference for note in notes):
         return notebook.pick(notes, reference)
@@ -45,33 +36,29 @@ def _named(context: Context, reference: str) -> Note:
 
 
 def _propose(call: Call, proposal: Proposal) -> str:
-    context, text, messages = context_of(call.memory), notebook.checked_text(proposal.text), _recent_words(call)
-    verdict = support.judge(text, proposal.quote or "", messages)
-    if verdict.outcome == "rejected":
-        verdict = support.find_support(text, messages)
-    with context.editing("tool", context.layers, call.session) as editors:
-        outcome = admit(context, editors, proposal, verdict)
-    return _report(outcome)
-
-
-def _report(outcome: Outcome) -> str:
-    reason, note = outcome.reason and say("en", f"reason.{outcome.reason}"), outcome.note
+    context = context_of(call.memory)
+    outcome = propose.propose(context, call.session, call.said, proposal)
+    reason, note, doubt = outcome.reason and say("en", f"reason.{outcome.reason}"), outcome.note, outcome.doubt
     if note is None:
         return f"Not saved: {reason}."
     if note.place == "held":
         return f"Not in use yet: it waits for the user's review (/memory review){reason and ': '}{reason}."
-    caveat = "\nThe user's words do not show it, so it is marked inferred and is no standing rule."
-    start = "Already known" if outcome.result == "known" else "Saved"
-    return f"{start} ({note.scope}):\n{render.note_line(note)}{caveat if note.trust == 'inferred' else ''}"
+    lines = [f"{'Already known' if outcome.result == 'known' else 'Saved'} ({note.scope}):", render.note_line(note)]
+    if doubt and doubt.owners:
+        lines.append("It is checked against the user's words when this turn ends.")
+        lines += (f"Until then, note {old} is marked as disputed." for old in doubt.disputes)
+    elif note.trust == "inferred":
+        lines.append("The user's words do not show it, so it is marked inferred and is no standing rule.")
+    return "\n".join(lines)
 
 
-def write(call: Call, text: str, kind: Kind, quote: str, scope: Scope | None) -> str:
-    return _propose(call, Proposal(text, kind, quote, scope))
+def write(call: Call, text: str, kind: Kind, quote: str, accepted: str, scope: Scope | None) -> str:
+    return _propose(call, Proposal(text, kind, quote, scope, accepted=accepted))
 
 
-def replace(call: Call, reference: str, text: str, quote: str) -> str:
-    old = _named(context_of(call.memory), reference)
-    return _propose(call, Proposal(text, old.kind, quote, old.scope, replaces=old.id))
+def replace(call: Call, reference: str, text: str, quote: str, accepted: str) -> str:
+    old = _named(context_of(call.memory), reference, with_held=True)
+    return _propose(call, Proposal(text, old.kind, quote, old.scope, replaces=(old.id,), accepted=accepted))
 
 
 def remove(call: Call, reference: str) -> str:
@@ -96,8 +83,8 @@ def _fenced(heading: str, plain: Iterable[str], quoted: Iterable[str]) -> str:
 
 def read(call: Call, kind: Kind | None, scope: Scope | None) -> str:
     context = context_of(call.memory)
-    notes, disputed = _visible(context, call.memory.notes(kind, scope)), lookup.corrections(context)
-    lines = [(note.trust == "inferred", lookup.note_line(note, disputed)) for note in notes]
+    notes, marks = _visible(context, call.memory.notes(kind, scope)), remarks.read(context)
+    lines = [(note.trust == "inferred", lookup.note_line(note, marks)) for note in notes]
     return _fenced("Saved notes.", (line for weak, line in lines if not weak), (line for weak, line in lines if weak))
 
 
@@ -123,7 +110,9 @@ def prose(call: Call, source: str, text: str, day: str) -> str:
         return _fenced(f"Your {source}.", [], [render.line([page.day], turns.clip(page.text, 7000))] if page else [])
     notebook.checked_text(text)
     # With no message to name, the bare session still lets a forgotten conversation take this with it.
-    sources = [message.key for message in _recent_words(call)] or [f"{call.session}#"]
+    sources = [m.key for m in propose.recent_messages(context, call.session, call.said) if m.is_human] or [
+        f"{call.session}#"
+    ]
     with context.editing("tool", [context.project], call.session) as editors:
         sections.add_entry(editors["project"], source, context.now(), text, sources)
     return f"Added to today's {source}."
@@ -142,8 +131,13 @@ def search(call: Call, query: str, limit: int, *, all_projects: bool) -> str:
 def topics(call: Call, query: str, limit: int) -> str:
     context, words = context_of(call.memory), markdown.folded(query)
     found = [(topic.name, _visible(context, topic.notes)) for topic in call.memory.topics()]
+    marks = remarks.read(context)
+
+    def gist(note: Note) -> str:
+        return episodes.shorten(note.text, 120) + (" (disputed)" if note.id in marks and marks[note.id].dispute else "")
+
     lines = [
-        render.line([name, f"{len(notes)} notes"], "; ".join(episodes.shorten(note.text, 120) for note in notes[:3]))
+        render.line([name, f"{len(notes)} notes"], "; ".join(map(gist, notes[:3])))
         for name, notes in found
         if notes and words in markdown.folded(" ".join([name, *(note.text for note in notes)]))
     ]

@@ -19,6 +19,7 @@ class MemoryInput(Struct, forbid_unknown_fields=True):
     scope: Scope | None = None
     query: str = ""
     day: str = ""
+    accepted: str = ""
 
 
 class ReadInput(Struct, forbid_unknown_fields=True):
@@ -32,6 +33,7 @@ class WriteInput(Struct, forbid_unknown_fields=True):
     kind: Kind = "facts"
     quote: str = ""
     scope: Scope | None = None
+    accepted: str = ""
 
 
 class SearchInput(Struct, forbid_unknown_fields=True):
@@ -46,9 +48,9 @@ def _run(call: Call, given: MemoryInput | ReadInput | WriteInput | SearchInput) 
 
     match given:
         case WriteInput() | MemoryInput(action="add"):
-            return actions.write(call, given.text, given.kind, given.quote, given.scope)
+            return actions.write(call, given.text, given.kind, given.quote, given.accepted, given.scope)
         case MemoryInput(action="replace"):
-            return actions.replace(call, given.id or given.query, given.text, given.quote)
+            return actions.replace(call, given.id or given.query, given.text, given.quote, given.accepted)
         case MemoryInput(action="remove"):
             return actions.remove(call, given.id or given.query or given.text)
         case MemoryInput(action="search"):
@@ -81,6 +83,7 @@ def tool_register() -> list[Tool]:
         Tool(
             "memory_write",
             "Save one sentence that the user wants remembered, in their language. quote: their exact words. "
+            "If they agreed to your words, quote those, and put theirs in accepted. "
             "scope global: true of the user in every project.",
             WriteInput,
             _run,

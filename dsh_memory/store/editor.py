@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from dsh_memory.store import blocks, ledger, markdown, notes, removals
 from dsh_memory.store.layer import PUBLISHED
-from dsh_memory.store.ledger import Action, Author, Change
+from dsh_memory.store.ledger import Action, Author, Change, Doubt
 from dsh_memory.store.markdown import Entry
 from dsh_memory.store.records import ARCHIVED, KINDS, Evidence, Note
 from dsh_memory.store.secrets import redact
@@ -29,14 +29,23 @@ def new_change_id(now: dt.datetime, latest: str) -> str:
 
 
 class Editor:
-    """One command's or one distillation's changes to a layer. `live` and `held` follow them as they are made."""
+    """One command's or one distillation's changes to a layer. `live`, `held` and `doubts` follow them."""
 
-    def __init__(self, transaction: Transaction, author: Author, now: dt.datetime, change_id: str, session: str = ""):
+    def __init__(
+        self,
+        transaction: Transaction,
+        author: Author,
+        now: dt.datetime,
+        change_id: str,
+        session: str = "",
+        follows: str = "",
+    ):
         self.transaction, self.layer = transaction, transaction.layer
         self.author, self.now, self.id, self.session = author, now, change_id, session
+        self.follows = follows
         self.ledger = ledger.read(self.layer)
         self.live = dict(notes.read(self.layer, as_written=True).live)
-        self.held = dict(self.ledger.held)
+        self.held, self.doubts = dict(self.ledger.held), dict(self.ledger.doubts)
         self.changes: list[Change] = []
         self._opened: dict[str, list[Entry]] = {}
         self._files: dict[str, list[Entry]] = {}
@@ -52,11 +61,16 @@ class Editor:
         replaces: Sequence[str] = (),
         reason: str = "",
         undoes: str = "",
+        cues: Sequence[str] = (),
+        doubt: Doubt | None = None,
     ) -> Change:
         """Raises before it changes anything if one of the two files cannot be edited safely."""
         made = Change(
             *(self.id, self.now, self.author, action, self.layer.machine, before, after),
             *(tuple(evidence), topic, tuple(replaces), reason, undoes, self.session),
+            cues=tuple(cues),
+            doubt=doubt,
+            follows=self.follows,
         )
         old, new = ((note and notes.line_of(note), self._homes(note)) for note in (before, after))
         if old != new:
@@ -69,6 +83,7 @@ class Editor:
             self.live[after.id] = after
         if after and after.place == "held":
             self.held[after.id] = made
+        ledger.follow_doubts(self.doubts, made)
         self.changes.append(made)
         return made
 
@@ -131,9 +146,9 @@ class Editor:
                 return False
             found = notes.note_of(self.layer, name, note.kind, entry)
             same_period = found.place in LIVE if note.place in LIVE else (found.place, found.until) == ending
-            return found.id == note.id and same_period
+            return same_period and notes.identity(found.text) == identity
 
-        ending = (note.place, note.until)
+        ending, identity = (note.place, note.until), notes.identity(note.text)
         if name != PUBLISHED:
             return _edit(self._files[name], [is_it(entry) for entry in self._files[name]], successor)
         found = False

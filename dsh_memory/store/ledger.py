@@ -5,18 +5,32 @@ from __future__ import annotations
 import datetime as dt
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from dsh_memory.store.layer import Layer
-from dsh_memory.store.records import IN_USE, Evidence, Note
+from dsh_memory.store.records import IN_USE, Evidence, Note, Route, Scope, Trust
 
 FILE = ".state/ledger.jsonl"
 Author = Literal["user", "tool", "distillation", "job", "import"]
 Action = Literal[
-    "add", "confirm", "edit", "move", "remove", "replace", "expire", "overflow", "hold", "publish", "reject", "undo"
-]
+    "add", "confirm", "edit", "move", "remove", "replace", "expire", "overflow", "hold", "publish", "reject", "undo",
+    "approve", "check", "refuse",
+]  # fmt: skip
+
+
+class Doubt(Struct, frozen=True, omit_defaults=True):
+    """Why a note in use is not settled, with all that a later check needs besides its evidence."""
+
+    reason: Literal["unchecked", "unsure"]
+    owners: bool = False  # code tied it to the owner's own words
+    disputes: tuple[str, ...] = ()  # the notes that it would replace
+    repeats: str = ""
+    scope: Scope | None = None  # the one that was asked for
+    route: Route | None = None
+    trust: Trust | None = None  # what the note had before these words; None if it did not exist
 
 
 class Change(Struct, frozen=True, omit_defaults=True):
@@ -32,9 +46,17 @@ class Change(Struct, frozen=True, omit_defaults=True):
     evidence: tuple[Evidence, ...] = ()
     topic: str = ""
     replaces: tuple[str, ...] = ()  # the notes that this one replaced or, while it is held, would replace
-    reason: str = ""  # hold: why
+    reason: str = ""  # hold, refuse: why
     undoes: str = ""
     session: str = ""  # the conversation in which a tool or a distillation made it
+    cues: tuple[str, ...] = ()
+    doubt: Doubt | None = None
+    follows: str = ""  # a late check: the id of the change that it completes
+
+    @property
+    def revision(self) -> str:
+        """What `history` lists it under, and `undo` takes it back with."""
+        return self.follows or self.id
 
     @property
     def note(self) -> Note:
@@ -47,12 +69,28 @@ def _keeps(change: Change, note: Note) -> bool:
     return change.after is not None and change.after.id == note.id
 
 
+def follow_doubts(doubts: dict[str, Change], change: Change) -> None:
+    """Keeps `doubts`, the change that last left each note unsettled, up to date with `change`."""
+    earlier, after = doubts.pop(change.before.id, None) if change.before else None, change.after
+    if after and change.doubt:
+        doubts[after.id] = change
+    elif after and earlier and earlier.doubt and change.action == "overflow":
+        doubts[after.id] = earlier
+    elif after and earlier and earlier.doubt and earlier.doubt.disputes and change.action == "edit":
+        # Rewording a correction does not settle whether the old note holds.
+        doubts[after.id] = replace(earlier, after=after, doubt=replace(earlier.doubt, trust=after.trust))
+
+
 class Ledger:
     """What the changes add up to."""
 
     def __init__(self, changes: list[Change], machine: str) -> None:
         self.changes = [change for change in changes if change.before or change.after]
         self.undone = {change.undoes for change in self.changes if change.undoes}
+        self.undone |= {change.id for change in self.changes if change.follows in self.undone}
+        self.sources: dict[str, list[Evidence]] = {}  # all that a note ever rested on, even if that was undone
+        self.cues: dict[str, tuple[str, ...]] = {}
+        self.doubts: dict[str, Change] = {}
         self.evidence: dict[str, list[Evidence]] = {}
         self.topics: dict[str, str] = {}
         self.latest: dict[str, Note] = {}
@@ -66,7 +104,12 @@ class Ledger:
         for change in self.changes:
             if change.action in ("edit", "undo") and (old := change.before) and not _keeps(change, old):
                 self.withdrawn[old.id] = (old, change.time)
+            if change.action == "refuse":
+                continue  # the check's "no" is only on record: the user may yet say the same in earnest
+            if change.evidence:
+                self.sources.setdefault(change.note.id, []).extend(change.evidence)
             if change.id not in self.undone and not change.undoes:
+                follow_doubts(self.doubts, change)
                 self._apply(change, machine)
 
     def _apply(self, change: Change, machine: str) -> None:
@@ -86,9 +129,11 @@ class Ledger:
             evidence = self.evidence.get(before.id, []) + evidence
             self._earlier.setdefault(after.id, set()).add(before.id)
         if evidence:
-            self.evidence[after.id] = list({e.key: e for e in self.evidence.get(after.id, []) + evidence}.values())
+            self.evidence[after.id] = list(dict.fromkeys(self.evidence.get(after.id, []) + evidence))
         if topic := change.topic or (before and self.topics.get(before.id)):
             self.topics[after.id] = topic
+        if cues := change.cues or (before and self.cues.get(before.id)):
+            self.cues[after.id] = cues
         if after.place == "held":
             self.held[after.id] = change
         elif after.place == "rejected":
@@ -101,6 +146,11 @@ class Ledger:
                 self._earlier.setdefault(after.id, set()).update(change.replaces)
             if change.machine == machine and change.author != "job":
                 self.vouched.add(after.id)
+
+    def about(self, note_id: str) -> dict[str, Any]:
+        """What goes with a note into another layer, as arguments of `Editor.put`."""
+        evidence, topic, cues = self.evidence.get(note_id, []), self.topics.get(note_id, ""), self.cues.get(note_id, ())
+        return {"evidence": evidence, "topic": topic, "cues": cues}
 
     def predecessors(self, note_id: str) -> set[str]:
         """The notes that this one replaced or was edited from, however far back."""

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import datetime as dt
 import re
-from collections.abc import Iterable
+import unicodedata
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from msgspec.structs import replace
 
-from dsh_memory.store import blocks, ledger, markdown, removals
+from dsh_memory.store import blocks, disk, ledger, markdown, removals
 from dsh_memory.store.layer import PUBLISHED, Layer
 from dsh_memory.store.markdown import Entry
 from dsh_memory.store.records import ARCHIVED, KINDS, Kind, Note, Trust
@@ -18,11 +19,33 @@ from dsh_memory.store.secrets import redact
 MAX_NOTE_CHARS = 2000
 PROJECT_MARK = "project"  # a line of the global list of projects, which is no note
 _ARCHIVE_NAME = re.compile(rf"archive/({'|'.join(KINDS)})-\d{{4}}\.md")
+_CASED = re.compile(r"(?<![\w-])--?[A-Za-z]\w*|(?:(?<=\d)|(?<=\d ))[A-Za-z]{1,3}\b", re.ASCII)
 _SOURCE_LINE = re.compile(r"\s*(来源[：:]|Source:|<!--)")
 
 
 def note_id(text: str) -> str:
     return markdown.text_hash(text)
+
+
+def cased_words(text: str) -> tuple[str, ...]:
+    """The flags and units in `text`, whose case has a meaning: -d is not -D, nor 5 Mb 5 MB."""
+    return tuple(_CASED.findall(unicodedata.normalize("NFKC", text)))
+
+
+def identity(text: str) -> tuple[str, tuple[str, ...]]:
+    """Equal for two texts that are one note."""
+    return markdown.folded(text).rstrip(".。!"), cased_words(text)
+
+
+def among(note: Note, others: Mapping[str, Note]) -> Note:
+    """`note` with its id beside `others`: the second of two that differ only in a flag's case gets one of its own."""
+    plain, cased = note_id(note.text), _cased_id(note.text)
+    is_taken = plain in others and identity(others[plain].text) != identity(note.text)
+    return replace(note, id=cased if is_taken or cased in others else plain)
+
+
+def _cased_id(text: str) -> str:
+    return disk.digest(repr(identity(text)), 10)
 
 
 def archive_file(kind: Kind, year: int) -> str:
@@ -44,6 +67,7 @@ def line_of(note: Note) -> str:
         *([note.kind] if note.place == "published" and note.kind != "facts" else []),
         *([note.place] if note.place in ARCHIVED else []),
         *(["inferred"] if note.trust == "inferred" else []),
+        *(["cased"] if note.id == _cased_id(note.text) else []),
         *(["until", note.until.isoformat()] if note.until else []),
     )
     return markdown.bullet(note.text, note.date, marks)
@@ -56,7 +80,9 @@ def note_of(layer: Layer, name: str, kind: Kind, entry: Entry) -> Note:
         until = dt.date.fromisoformat(entry.marks[entry.marks.index("until") + 1])
     text = redact(entry.text)
     trust: Trust = "inferred" if "inferred" in entry.marks else "user"
-    note = Note(note_id(text), kind, layer.scope, entry.date, text, trust, until)
+    note = Note(
+        _cased_id(text) if "cased" in entry.marks else note_id(text), kind, layer.scope, entry.date, text, trust, until
+    )
     if name == PUBLISHED:
         marked = next((kind for kind in KINDS if kind in entry.marks), kind)
         return replace(note, kind=marked, trust="published", place="published")
@@ -87,7 +113,9 @@ def in_file(layer: Layer, name: str) -> list[Note]:
         else:
             entries = markdown.parse("".join(part.raw for part in parts))
         revived, kind = removals.revived(layer, name, entries), kind_of(layer, name) or "facts"
-        return [note_of(layer, name, kind, entry) for entry in entries if is_note(entry) and entry not in revived]
+        found = [note_of(layer, name, kind, entry) for entry in entries if is_note(entry) and entry not in revived]
+        first: dict[str, Note] = {}
+        return [note if first.setdefault(note.id, note) is note else among(note, first) for note in found]
 
     return layer.remember(("notes", name), (layer.stamp(name), layer.stamp(removals.FILE)), parse)
 

@@ -18,6 +18,8 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 RULE_KINDS: tuple[Kind, ...] = ("prefs", "profile")
 IN_USE: tuple[Place, ...] = ("current", "published")
 ARCHIVED: tuple[Place, ...] = ("overflowed", "replaced", "expired")
+MACHINES = ("system", "developer", "tool", "function")  # speakers that are neither a person nor the assistant
+_OTHER_WORDS = {"human": "user", "ai": "assistant", "model": "assistant", "bot": "assistant"}
 
 
 class Note(Struct, frozen=True, omit_defaults=True):
@@ -45,6 +47,28 @@ class Message(Struct, frozen=True):
     time: dt.datetime
     speaker: str
     text: str
+
+    @property
+    def is_assistant(self) -> bool:
+        return role_of(self.speaker) == "assistant"
+
+    @property
+    def is_human(self) -> bool:
+        """The user, or a guest with a name."""
+        return role_of(self.speaker) not in ("assistant", *MACHINES)
+
+    @property
+    def is_owner(self) -> bool:
+        """The user whose memory this is. Only their words make a note `quoted`."""
+        return role_of(self.speaker) == "user"
+
+
+def role_of(speaker: str, *, may_be_name: bool = True) -> str:
+    """A role in its one spelling; a person's name as it is. As a name, Ai is somebody."""
+    word = speaker.strip().lower()
+    if word in _OTHER_WORDS and not (may_be_name and speaker == "Ai"):
+        return _OTHER_WORDS[word]
+    return word if word in ("user", "assistant", *MACHINES) else speaker
 
 
 class Route(Struct, frozen=True):

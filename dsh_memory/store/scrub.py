@@ -188,9 +188,11 @@ def _ledger(transaction: Transaction, doomed: Doomed) -> Iterator[str]:
         gone |= {item.quote: None for item in change.evidence if doomed.covers(item)}
         gone |= {note.text: None for note in (change.before, change.after) if note and note.id in doomed.notes}
         topic = "" if doomed.is_in(change.topic) else change.topic
+        # Cues may say in other words what their message did.
+        cues = () if evidence != change.evidence or doomed.is_in(" ".join(change.cues)) else change.cues
         if after or (before and not change.after):
             action = "add" if change.action == "edit" and not before else change.action
-            cleaned = replace(change, action=action, before=before, evidence=evidence, topic=topic)
+            cleaned = replace(change, action=action, before=before, evidence=evidence, topic=topic, cues=cues)
             lines.append(line if cleaned == change else disk.encode_lines([cleaned]))
     if gone or lines:
         transaction.write(ledger.FILE, b"".join(lines))
@@ -218,4 +220,5 @@ def _is_doomed_section(line: bytes, doomed: Doomed) -> bool:
     section = disk.decode_line(line, sections.Section)
     if section is None:
         return _is_doomed_line(line, doomed)
-    return section.id in doomed.blocks or section.id in doomed.episodes or doomed.is_in(" ".join(section.keywords))
+    words = " ".join((*section.keywords, *section.cues))
+    return section.id in doomed.blocks or section.id in doomed.episodes or doomed.is_in(words)

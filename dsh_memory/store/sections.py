@@ -30,6 +30,7 @@ class Section(Struct, frozen=True, omit_defaults=True):
     change: str = ""  # set where `undo` can take it back
     author: Author = "job"
     keywords: tuple[str, ...] = ()
+    cues: tuple[str, ...] = ()
 
 
 def digest_of(body: str) -> str:

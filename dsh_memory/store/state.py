@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import datetime as dt
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TypeVar
 
@@ -12,8 +12,10 @@ import msgspec
 from msgspec import Struct
 
 from dsh_memory.store import disk
+from dsh_memory.store.layer import Layer
 
 T = TypeVar("T")
+LONGEST_WAIT = 6 * 3600
 
 
 class Usage(Struct):
@@ -44,6 +46,12 @@ class Backoff(Struct):
         return 0 <= now.timestamp() - self.since < self.seconds
 
 
+def backoff(before: Backoff | None, now: dt.datetime, *, free: int = 0) -> Backoff:
+    """One more failure: a minute after the `free` ones, then twice as long each time."""
+    failures = (before.failures if before else 0) + 1
+    return Backoff(failures, now.timestamp(), min(30 * 2 ** min(failures - free, 20), LONGEST_WAIT) * (failures > free))
+
+
 class Retries(Struct):
     """How distillation stands in one layer. Conversations and turns are named by a hash."""
 
@@ -52,6 +60,8 @@ class Retries(Struct):
     batch_turns: dict[str, int] = {}  # conversations whose batches were split, and to what size
     set_aside: dict[str, Backoff] = {}
     urgent: dict[str, float] = {}  # conversations that were compacted, and when
+    checks: dict[str, Backoff] = {}  # conversations whose late check failed
+    unanswered: dict[str, int] = {}  # how often that was for an answer with no verdict
 
 
 def load(path: Path, shape: type[T]) -> T:
@@ -64,3 +74,11 @@ def updating(path: Path, shape: type[T]) -> Iterator[T]:
         value = load(path, shape)
         yield value
         disk.replace(path, msgspec.json.encode(value), locked=True)
+
+
+def retries(layer: Layer) -> Retries:
+    return load(layer.cache / "retries.json", Retries)
+
+
+def updating_retries(layer: Layer) -> AbstractContextManager[Retries]:
+    return updating(layer.cache / "retries.json", Retries)

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from dsh_memory.store import markdown
 from dsh_memory.store.layer import Layer
-from dsh_memory.store.records import Evidence
+from dsh_memory.store.records import Evidence, Route
 from dsh_memory.texts import say
 
 FILE = ".state/tasks.jsonl"
@@ -23,6 +23,13 @@ class TaskEvent(Struct, frozen=True, omit_defaults=True):
     project: str = ""
     project_id: str = ""
     change: str = ""
+    # Until the check has a verdict, an `unchecked` event counts and a `waiting` one does not.
+    doubt: Literal["", "unchecked", "waiting"] = ""
+    route: Route | None = None
+
+    @property
+    def key(self) -> tuple[str, str, str]:
+        return self.task, self.status, self.evidence.key
 
 
 class Task(Struct, frozen=True):
@@ -54,7 +61,8 @@ def read(layer: Layer) -> dict[str, Task]:
     def fold() -> dict[str, Task]:
         by_task: dict[str, list[TaskEvent]] = {}
         for event in sorted(layer.records(FILE, TaskEvent), key=lambda event: event.evidence.time.timestamp()):
-            by_task[event.task] = [*by_task.pop(event.task, []), event]
+            if event.doubt != "waiting":
+                by_task[event.task] = [*by_task.pop(event.task, []), event]
         return {
             key: Task(key, events[0].title, events[0].project, events[0].project_id, events[-1].status, events)
             for key, events in reversed(by_task.items())

@@ -15,6 +15,7 @@ from dsh_memory.store.transaction import Transaction
 
 PENDING = ".pending/pending.jsonl"
 MAX_MESSAGE_CHARS = 8000
+_DAYS_AROUND = 5
 _SEEN_FILES = 64  # so that a look-up reads a few hundred kB at a million messages
 
 
@@ -91,8 +92,21 @@ def on_day(layer: Layer, day: dt.date) -> list[Logged]:
 
 def of_session(layer: Layer, session: str) -> list[Logged]:
     """A conversation's short-term record: a view of the log, oldest first."""
+    return _of_session(layer, session, logged_days(layer))
+
+
+def around(layer: Layer, session: str, time: dt.datetime) -> list[Logged]:
+    """A conversation on the day of `time`, the next, and the last few before, with what is only in the queue."""
+    last = time.date() + dt.timedelta(days=1)
+    logged = _of_session(layer, session, [day for day in logged_days(layer) if day <= last][-_DAYS_AROUND:])
+    found = {m.key: m for m in (*logged, *pending(layer)) if m.session == session}
+    ours = (m for m in found.values() if m.machine == layer.machine) if not layer.accepted else found.values()
+    return sorted(ours, key=lambda message: message.time.timestamp())
+
+
+def _of_session(layer: Layer, session: str, days: Iterable[dt.date]) -> list[Logged]:
     needle = disk.encode_lines([session]).strip()
-    found = (line for day in logged_days(layer) for line in _lines_with(layer.data(log_file(day)), needle))
+    found = (line for day in days for line in _lines_with(layer.data(log_file(day)), needle))
     messages = disk.decode_lines(b"\n".join(found), Logged)
     return sorted((m for m in messages if m.session == session), key=lambda message: message.time.timestamp())
 

@@ -16,14 +16,14 @@ def lived_in(world):
     world.learn("Staging listens on port 8200", topic="staging port", replaces=old.id)
     world.learn("I always prefer short answers", kind="prefs", scope="global")
     world.memory.publish(world.learn("The mascot is an otter").id)
-    world.say("Should we drop Safari?")
+    world.say("The ticket says:\n> Drop Safari")
     world.say("Please migrate the billing database")
     task = {
         "title": "migrate the billing database",
         "status": "requested",
         "quote": "Please migrate the billing database",
     }
-    world.distil({"text": "Drop Safari", "quote": "Should we drop Safari?"}, tasks=[task], diary="Billing day.")
+    world.distil({"text": "Drop Safari", "quote": "Drop Safari", "kind": "prefs"}, tasks=[task], diary="Billing day.")
     world.say("The spare key is in locker 4417", session="secret")
     world.distil({"text": "Spare key: locker 4417", "quote": "The spare key is in locker 4417"}, diary="Told of a key.")
     world.memory.forget("pelican brief")

@@ -139,13 +139,13 @@ def test_outside_dsh_an_openai_compatible_endpoint_distils(world, monkeypatch):
     monkeypatch.setenv("MY_KEY", "mine")
     world.say("This repo uses uv")
     answer = json.dumps({"notes": [{"text": "This repo uses uv", "quote": "This repo uses uv"}]})
-    with completions([(429, ""), (200, answer)]) as (url, seen):
+    with completions([(429, ""), (200, answer), (200, '{"verdicts": {"1": "user"}}')]) as (url, seen):
         settings = {"modelBaseUrl": url, "model": "small"}
         with Memory(world.project, config=settings) as memory:
             assert memory.distill().error == "RATE_LIMIT"
         with Memory(world.project, config={**settings, "modelApiKeyEnv": "MY_KEY"}) as memory:
-            assert memory.distill().added == 1 and memory.status().tokens == 15
-    assert seen == [("Bearer none", "small"), ("Bearer mine", "small")]
+            assert memory.distill().added == 1 and memory.status().tokens == 30
+    assert seen == [("Bearer none", "small"), ("Bearer mine", "small"), ("Bearer mine", "small")]
 
 
 @contextmanager

@@ -70,9 +70,11 @@ def test_publishing_a_held_correction_retires_the_old_note_and_can_be_undone(wor
 
 
 def test_a_rejection_is_remembered(world):
-    world.memory.reject(world.learn("I like tabs", "Likes tabs").id)
+    [rejected] = world.memory.reject(world.learn("I like tabs", "Likes tabs").id)
     world.restart()
-    world.learn("I like tabs", "The user likes tabs", session="s2")
+    world.learn("I like tabs", "Likes tabs", session="s2")
+    world.learn("I like tabs", "The user likes tabs", session="s3", repeats=rejected.id)
+    assert rejected.id in world.model.requests[-1].prompt
     assert world.texts() == [] and world.memory.review() == []
 
 
@@ -114,6 +116,6 @@ def test_publishing_two_corrections_of_one_note_leaves_the_second(world, togethe
 
 @pytest.mark.parametrize("line", ["edit {} It is dry", "remove {}"])
 def test_changing_a_held_note_says_what_to_do_instead(world, line):
-    world.learn("Is it raining?", "It is raining")
+    world.learn("> Never carry an umbrella", "Never carry an umbrella", kind="prefs")
     with pytest.raises(DshMemoryError, match="held for review"):
         world.command(line.format(world.memory.review()[0].note.id))

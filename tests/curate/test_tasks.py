@@ -37,7 +37,9 @@ def test_an_unclear_alias_stays_separate(world, billing):
     assert sorted(task.status for task in world.memory.tasks()) == ["blocked", "completed"]
 
 
-def test_the_assistants_claim_or_a_question_completes_nothing(world, billing):
+@pytest.mark.parametrize("verdict", ["no", None])
+def test_the_assistants_claim_or_a_question_completes_nothing(world, billing, verdict):
+    world.model.verdict = verdict
     world.say("Is the billing migration done?", "The billing migration is done")
     quotes = ("Is the billing migration done?", "The billing migration is done")
     world.distil(tasks=[{"task": billing.id, "status": "completed", "quote": quote} for quote in quotes])

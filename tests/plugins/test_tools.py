@@ -22,6 +22,7 @@ def test_the_tools_setting_chooses_the_tools(world):
 
 def test_a_write_that_the_user_asked_for_is_quoted(world):
     world.tool("memory_write", said=["Remember that I prefer tabs"], text="Prefers tabs", kind="prefs", scope="global")
+    world.memory.distill()
     [note] = world.memory.notes()
     assert (note.trust, note.scope) == ("quoted", "global")
 
@@ -46,6 +47,7 @@ def test_replacing_needs_the_users_words(world):
     assert "review" in world.tool("memory", action="replace", id=old.id, text="Staging is on 6666")
     assert world.memory.notes() == [old]
     world.tool("memory", said=["staging is on 8200 now"], action="replace", query="8100", text="Staging is on 8200")
+    world.memory.distill()
     assert world.texts() == ["Staging is on 8200"]
 
 

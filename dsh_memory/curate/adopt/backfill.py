@@ -15,8 +15,8 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from dsh_memory.curate import backlog, calls, capture
+from dsh_memory.curate.briefing import Batch, shown_text
 from dsh_memory.curate.context import Context
-from dsh_memory.curate.distil import Batch, shown_text
 from dsh_memory.curate.host import Host, HostSession
 from dsh_memory.store import disk, home, state, turns
 from dsh_memory.store.records import Logged
@@ -207,7 +207,7 @@ def _is_queued(context: Context, session: HostSession) -> bool:
     """Whether a batch of the conversation still waits for its model. Until it is through, that model gets no other."""
     with suppress(DshMemoryError):
         if own := _open(context, session):
-            retries = backlog.retries(own)
+            retries = state.retries(own.project)
             waiting = (turn for turn in backlog.pending_turns(own) if turn[0].session == session.id)
             return any(turn[0].imported and not backlog.is_set_aside(retries, turn) for turn in waiting)
     return False

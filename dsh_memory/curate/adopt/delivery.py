@@ -5,6 +5,7 @@ from __future__ import annotations
 import heapq
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -128,8 +129,8 @@ def _store_prose(editor: Editor, parcel: Parcel, tally: Tally) -> None:
 
 def _store_records(editor: Editor, parcel: Parcel, tally: Tally) -> None:
     """Task events, and the history of the notes that this layer has never heard of."""
-    seen = {(e.task, e.status, e.evidence.key) for e in editor.layer.records(tasks.FILE, tasks.TaskEvent)}
-    events = {(e.task, e.status, e.evidence.key): e for e in parcel.tasks}
+    seen = {e.key for e in editor.layer.records(tasks.FILE, tasks.TaskEvent)}
+    events = {e.key: e for e in parcel.tasks}
     editor.transaction.log(tasks.FILE, (event for key, event in events.items() if key not in seen))
     tally.new["tasks"] += len(events.keys() - seen)
     tally.known["tasks"] += len(events.keys() & seen)
@@ -188,7 +189,7 @@ class _Notes:
 
     def _put(self, action: ledger.Action, arrival: Arrival) -> None:
         replaces = sorted(arrival.rivals) if action == "hold" else []
-        details = {"topic": arrival.topic, "reason": arrival.reason}
+        details: dict[str, Any] = {"topic": arrival.topic, "reason": arrival.reason, "doubt": arrival.doubt}
         self.editor.put(action, None, arrival.note, evidence=arrival.evidence, replaces=replaces, **details)
         self.tally.new[_item(arrival)] += 1
         self.tally.new["quotes"] += len(arrival.evidence)

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from dsh_memory.curate.admit import label
 from dsh_memory.curate.adopt import folders
 from dsh_memory.curate.adopt.parcel import Arrival, Parcel, Shipment, storable
+from dsh_memory.curate.proposals import label
 from dsh_memory.store import markdown, notes, passages, transfer
 from dsh_memory.store.layer import MAX_MARKDOWN_BYTES, PUBLISHED, Layer
 from dsh_memory.store.records import KINDS, Kind

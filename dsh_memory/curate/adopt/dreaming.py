@@ -12,13 +12,15 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from dsh_memory.curate import support
 from dsh_memory.curate.adopt.parcel import Arrival, Parcel, Shipment
 from dsh_memory.curate.context import Context
+from dsh_memory.evidence import grounds
 from dsh_memory.search import foreign
+from dsh_memory.search.terms import terms
 from dsh_memory.store import blocks, disk, exclusions, markdown, notes, tasks
 from dsh_memory.store.layer import PUBLISHED
-from dsh_memory.store.records import Evidence, Kind, Logged, Note, message_key
+from dsh_memory.store.ledger import Doubt
+from dsh_memory.store.records import Evidence, Kind, Note, message_key
 from dsh_memory.store.secrets import redact
 from dsh_memory.texts import DshMemoryError, Notice
 
@@ -167,18 +169,20 @@ def _arrival(
         note = published
     elif reason := "unlisted" if candidate.state == "promoted" else _objection(context, text, evidence):
         note = replace(note, place="held")
+    else:  # nobody has approved it, so it is checked as our own model's proposals are
+        said = evidence[-1]
+        found = grounds.locate(said.quote, "", [grounds.as_message(said)])
+        is_owners = bool(found and found.voice == "owner" and grounds.numbers_stand(text, found, []) == "here")
+        note = replace(note, trust="quoted" if found and found.is_word_for_word(text) else "inferred")
+        return Arrival(note, evidence, candidate.topic, doubt=Doubt("unchecked", is_owners))
     return Arrival(note, evidence, candidate.topic, reason)
 
 
 def _objection(context: Context, text: str, evidence: Sequence[Evidence]) -> str:
-    """Nobody has approved a pending candidate, so it passes the check that our own model's proposals do."""
-    verdicts = [
-        support.judge(text, item.quote, [Logged(item.message, item.session, item.time, item.speaker, item.quote)])
-        for item in evidence
-    ]
-    if any(verdict.outcome == "quoted" for verdict in verdicts):
-        return "shared" if context.is_public else ""
-    return verdicts[0].reason or "unrelated" if verdicts else "no_quote"
+    """An import calls no model, so a candidate that shares no word with its quote is held until `recheck`."""
+    if not any(set(terms(text)).intersection(terms(item.quote)) for item in evidence):
+        return "unrelated" if evidence else "no_quote"
+    return "shared" if context.is_public else ""
 
 
 def _task_events(context: Context, wanted: list[_Task], events: list[_Event]) -> list[tasks.TaskEvent]:

@@ -12,7 +12,7 @@ import msgspec
 
 from dsh_memory.curate.adopt.parcel import Parcel, Shipment
 from dsh_memory.store import disk, markdown, transfer
-from dsh_memory.store.records import Logged
+from dsh_memory.store.records import MACHINES, Logged, role_of
 from dsh_memory.texts import DshMemoryError, Notice
 
 _NAMES = {
@@ -22,9 +22,6 @@ _NAMES = {
     "speaker": ("speaker", "role"),
     "text": ("text", "content"),
 }
-# Taken for a person, the assistant could be quoted as the source of a standing rule.
-_ROLES = {"human": "user", "ai": "assistant", "model": "assistant", "bot": "assistant"}
-_NOBODY = ("system", "developer", "tool", "function")
 _MAX_NAME_CHARS = 500
 _EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.timezone.utc)
 _FIRST_SECOND, _FIRST_MILLISECOND = 10**8, 10**11  # both in 1973; a smaller number, such as 20260304, is no moment
@@ -63,11 +60,8 @@ def _message(line: str, place: dict[str, Any]) -> Logged | None:
             raise DshMemoryError("import.badField", name=key, **place)
         return markdown.well_formed(str(value).strip())
 
-    speaker = name("speaker")
-    if given.get("speaker") is None:  # as a speaker, Ai is somebody's name
-        speaker = _ROLES.get(speaker.lower(), speaker)
-    speaker = speaker.lower() if speaker.lower() in ("user", "assistant", *_NOBODY) else speaker
-    if speaker in _NOBODY:
+    speaker = role_of(name("speaker"), may_be_name=given.get("speaker") is not None)
+    if speaker in MACHINES:
         return None
     text, time = _text(fields["text"]), moment(fields["time"])
     if text is None and not given.get("tool_calls"):

@@ -10,7 +10,7 @@ from typing import Literal
 from msgspec import Struct, field
 
 from dsh_memory.store.exclusions import Exclusion
-from dsh_memory.store.ledger import Change
+from dsh_memory.store.ledger import Change, Doubt
 from dsh_memory.store.records import Evidence, Logged, Note, Scope
 from dsh_memory.store.sections import Section
 from dsh_memory.store.tasks import TaskEvent
@@ -28,6 +28,7 @@ class Arrival(Struct, frozen=True):
     topic: str = ""
     reason: str = ""
     rivals: frozenset[str] = frozenset()
+    doubt: Doubt | None = None
 
 
 class Parcel(Struct):

@@ -9,9 +9,9 @@ from collections.abc import Iterable
 import msgspec
 from msgspec.structs import replace
 
-from dsh_memory.curate.admit import label
 from dsh_memory.curate.adopt.parcel import Item, Parcel
 from dsh_memory.curate.context import Context
+from dsh_memory.curate.proposals import label, words
 from dsh_memory.store import blocks, disk, episodes, markdown, notes
 from dsh_memory.store.exclusions import Exclusions
 from dsh_memory.store.ledger import Change
@@ -107,10 +107,15 @@ class Sieve:
             if note is None or note.id in self.notes:
                 return None
             text = redact(note.text)
-            return replace(note, id=notes.note_id(text), text=text, scope=parcel.scope)
+            return replace(
+                note, id=note.id if text == note.text else notes.note_id(text), text=text, scope=parcel.scope
+            )
 
         evidence, topic = self._evidence(made.evidence), self._topic(made.topic)
-        return replace(made, before=clean(made.before), after=clean(made.after), evidence=evidence, topic=topic)
+        cues = words([cue for cue in made.cues if not self.excluded.blocks_text(cue)])
+        return replace(
+            made, before=clean(made.before), after=clean(made.after), evidence=evidence, topic=topic, cues=cues
+        )
 
     def _sift_tasks(self, parcel: Parcel) -> None:
         kept = [
@@ -132,7 +137,7 @@ class Sieve:
             parts = (part for part in blocks.split(text)[0] if part.id)
             self.sections |= {part.id for part in parts if self.excluded.blocks_text(markdown.unescape(part.body))}
         for section in parcel.sections:
-            if self.excluded.blocks_text(" ".join(section.keywords)) or any(
+            if self.excluded.blocks_text(" ".join((*section.keywords, *section.cues))) or any(
                 map(self._is_blocked_source, section.sources)
             ):
                 self.sections.add(section.id)

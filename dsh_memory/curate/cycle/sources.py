@@ -9,10 +9,10 @@ from urllib.parse import unquote
 from msgspec import Struct
 
 from dsh_memory.curate import backlog, lookup
+from dsh_memory.curate.briefing import shown_text
 from dsh_memory.curate.context import Context
 from dsh_memory.curate.cycle.report import Reason, Source
 from dsh_memory.curate.cycle.work import Work
-from dsh_memory.curate.distil import shown_text
 from dsh_memory.store import disk, episodes, journals, scratch, turns
 from dsh_memory.store.journals import Journal
 from dsh_memory.store.records import Logged, Route
