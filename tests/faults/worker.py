@@ -31,6 +31,8 @@ def sentence(name):
 
 def model(request):
     """Makes a note and a diary line of every turn, so that a turn distilled twice shows."""
+    if claims := json.loads(request.prompt).get("claims"):
+        return json.dumps({"verdicts": {claim["n"]: "user" for claim in claims}})
     said = [turn["messages"][0]["text"] for turn in json.loads(request.prompt)["turns"]]
     notes = [{"text": text, "quote": text} for text in said]
     return json.dumps({"notes": notes, "diary": "\n\n".join(f"Heard: {text}" for text in said)})

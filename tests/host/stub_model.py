@@ -10,6 +10,7 @@ and POST .../chat/completions (an llm-pi-ai route).
 
 A conversation's requests (`chats`) take the scripted replies in order. Memory's own (`jobs`) are answered by
 `answer`, a JSON value, a Reply, or a function of the request that gives either. Titles use up neither.
+Each claim of the `checks` gets `verdict`; a Reply there answers the whole call.
 """
 
 from __future__ import annotations
@@ -56,6 +57,12 @@ class Request:
     def is_job(self) -> bool:
         """The host names the session in each request of its own."""
         return not self.body.get("tools") and not self.is_title and "x-deepseek-harness-session-id" not in self.headers
+
+    @property
+    def claims(self) -> list[dict]:
+        content = self.body["messages"][-1]["content"] if self.is_job else ""
+        prompt = content if isinstance(content, str) else content[0]["text"]
+        return json.loads(prompt)["claims"] if prompt.startswith('{"claims"') else []
 
     @property
     def tools(self) -> list[str]:
@@ -138,7 +145,7 @@ def completion(reply):
 
 class StubModel:
     def __init__(self, answer=None):
-        self.answer = answer or {}
+        self.answer, self.verdict = answer or {}, "user"
         self.requests: list[Request] = []
         self._script: deque[Reply] = deque()
         stub = self
@@ -175,13 +182,21 @@ class StubModel:
 
     @property
     def jobs(self) -> list[Request]:
-        return [request for request in self.requests if request.is_job]
+        return [request for request in self.requests if request.is_job and not request.claims]
+
+    @property
+    def checks(self) -> list[Request]:
+        return [request for request in self.requests if request.claims]
 
     def script(self, *replies: Reply):
         self._script.extend(replies)
 
     def _answer(self, request):
         self.requests.append(request)
+        if request.claims and isinstance(self.verdict, Reply):
+            return self.verdict
+        if request.claims:
+            return Reply(json.dumps({"verdicts": {claim["n"]: self.verdict for claim in request.claims}}))
         if request.is_job:
             answer = self.answer(request) if callable(self.answer) else self.answer
             return answer if isinstance(answer, Reply) else Reply(json.dumps(answer, ensure_ascii=False))

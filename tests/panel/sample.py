@@ -21,7 +21,7 @@ _WORDS = {
     "task": ("billing migration", "账单迁移"),
     "reply": ("Noted.", "好的，记下了。"),
     "typed": ("Use uv for everything, never pip", "依赖一律用 uv 管理，不用 pip"),
-    "question": ("Should we move the queue to Kafka?", "要不要把队列换成 Kafka？"),
+    "question": ("> Should we move the queue to Kafka?", "> 要不要把队列换成 Kafka？"),
     "guess": ("The queue runs on Kafka", "队列换成了 Kafka"),
     "diary": (
         "The billing migration finally landed. Staging moved to `8200`, so the smoke tests need a look.",
@@ -59,7 +59,7 @@ def fill(world, language="en", today=None):
     world.memory.add(words["typed"], "prefs")
     world.memory.publish(world.memory.notes("decisions")[0].id)
     world.say(words["question"], words["reply"], session="day-1")
-    world.distil({"kind": "facts", "text": words["guess"], "quote": words["question"]})
+    world.distil({"kind": "prefs", "text": words["guess"], "quote": words["question"]})
     world.clock.time = end
     for kind, days in (("daily", (11, 8, 1)), ("dream", (1,)), ("weekly", (8,))):
         world.model.default = {"summary": words[kind]}
