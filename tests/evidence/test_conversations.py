@@ -105,3 +105,9 @@ def test_a_proposal_is_measured_against_the_note_that_it_replaces():
         "", "The cache is in Valkey now. | The cache is in Valkey now | replaces: The cache is in Redis"
     )
     assert support_check.run(item, answering([]))[:2] == ("quoted", True)
+
+
+def test_an_old_note_that_is_marked_as_disputed_is_not_stale(tmp_path):
+    conversation = BY_NAME["staging port moves"]
+    result = distil_quality.run(conversation, tmp_path, following(conversation, verdict="unsure"))
+    assert (result.stale, result.disputed) == ([], ["Staging is on port 8100"])
