@@ -35,7 +35,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 
 from benchmarks import projects, recording
 from dsh_memory import Memory, Message
-from dsh_memory.curate.model import Model
+from dsh_memory.core.model import Model
 from dsh_memory.store.records import Kind
 
 FOLDER = Path(__file__).parent / "conversations"

@@ -20,7 +20,7 @@ from contextlib import closing
 from pathlib import Path
 
 from dsh_memory import Memory, Message, Prompt, Turn
-from dsh_memory.plugins.runtime import Runtime
+from dsh_memory.runtime import Runtime
 from dsh_memory.store.records import Route
 from tests.host.harness import Home, eventually
 from tests.host.stub_model import StubModel

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from benchmarks import recording
 from dsh_memory import Memory, Message, Note
-from dsh_memory.curate.model import Model
+from dsh_memory.core.model import Model
 
 # The budget would stop a busy day's run halfway.
 SETTINGS = {"timeZone": "UTC", "dailyTokenBudget": 100_000_000}

@@ -30,7 +30,7 @@ from numpy.typing import NDArray
 
 from dsh_memory import Memory, Message
 from dsh_memory.search import embedders, weights
-from dsh_memory.search.terms import terms
+from dsh_memory.text.terms import terms
 
 CASES = json.loads((Path(__file__).parent / "recall_cases.json").read_text(encoding="utf-8"))
 # Each signal, and the weights that switch it off.

@@ -29,7 +29,7 @@ from rank_bm25 import BM25Okapi
 
 from dsh_memory import Memory, Message
 from dsh_memory.memory import context_of
-from dsh_memory.search.terms import characters, terms
+from dsh_memory.text.terms import characters, terms
 
 DAYS = 1000
 START = dt.datetime(2023, 1, 1)

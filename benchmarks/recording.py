@@ -19,9 +19,9 @@ from typing import TypeVar
 
 from dsh_memory import ModelReply, ModelRequest
 from dsh_memory.config import Settings
-from dsh_memory.curate import endpoint
-from dsh_memory.curate.calls import estimate_tokens
-from dsh_memory.curate.model import Model
+from dsh_memory.core import openai_model
+from dsh_memory.core.model import Model
+from dsh_memory.core.model_calls import estimate_tokens
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -126,4 +126,4 @@ def from_options(parser: argparse.ArgumentParser, options: argparse.Namespace) -
     if not (options.answers or options.model):
         parser.error("give --answers, or --base-url and --model")
     settings = Settings(model_base_url=options.base_url, model=options.model, model_api_key_env=options.api_key_env)
-    return Recording(options.answers, endpoint.from_settings(settings), wait=options.wait)
+    return Recording(options.answers, openai_model.from_settings(settings), wait=options.wait)

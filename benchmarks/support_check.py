@@ -31,7 +31,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 
 from benchmarks import recording
 from dsh_memory import Memory, Message, ModelReply, ModelRequest
-from dsh_memory.curate.model import Model
+from dsh_memory.core.model import Model
 
 SETS = Path(__file__).parent / "proposals"
 SAID = dt.datetime(2026, 3, 10, 9, tzinfo=dt.timezone.utc)

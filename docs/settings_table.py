@@ -5,7 +5,7 @@ from itertools import groupby
 from pathlib import Path
 
 from dsh_memory import config
-from dsh_memory.texts import catalogue
+from dsh_memory.i18n import catalogue
 
 PAGE = Path(__file__).with_name("settings.md")
 MARKER = "<!-- Generated from here on by: python docs/settings_table.py -->\n"

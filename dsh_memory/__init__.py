@@ -2,14 +2,14 @@
 
 from typing import TYPE_CHECKING
 
-from dsh_memory.curate.model import ModelError, ModelReply, ModelRequest
+from dsh_memory.core.model import ModelError, ModelReply, ModelRequest
 from dsh_memory.hookspecs import Call, Command, Injection, Job, Prompt, Reply, Tool, hookimpl
+from dsh_memory.i18n import DshMemoryError
 from dsh_memory.store.records import Message, Note, Turn
-from dsh_memory.texts import DshMemoryError
 
 if TYPE_CHECKING:
-    from dsh_memory.curate.lookup import Hit
     from dsh_memory.memory import Memory
+    from dsh_memory.recall.lookup import Hit
 
 __all__ = [
     "Call",
@@ -39,7 +39,7 @@ def __getattr__(name: str) -> object:
 
         return Memory
     if name == "Hit":
-        from dsh_memory.curate.lookup import Hit
+        from dsh_memory.recall.lookup import Hit
 
         return Hit
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -12,7 +12,7 @@ from zoneinfo import ZoneInfo
 import msgspec
 from msgspec import Meta
 
-from dsh_memory.texts import DshMemoryError, Notice, system_language
+from dsh_memory.i18n import DshMemoryError, Notice, system_language
 
 Count = Annotated[int, Meta(ge=0, le=1_000_000_000)]
 Days = Annotated[int, Meta(ge=0, le=36_500)]

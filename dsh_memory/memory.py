@@ -9,26 +9,29 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from dsh_memory.config import Settings, dsh_home
-from dsh_memory.curate import capture, endpoint, injection, lookup, notebook, reading, remarks, upkeep
-from dsh_memory.curate.adopt import legacy
-from dsh_memory.curate.context import Clock, Context
-from dsh_memory.curate.model import Model
+from dsh_memory.core import openai_model
+from dsh_memory.core.context import Clock, Context
+from dsh_memory.core.model import Model
+from dsh_memory.i18n import DshMemoryError
+from dsh_memory.learn import capture
+from dsh_memory.notes import edit, expiry, reading, remarks
+from dsh_memory.recall import injection, lookup
 from dsh_memory.search.finder import Finder
 from dsh_memory.store import exclusions, settings_file, tasks
 from dsh_memory.store.home import find_project, global_layer, project_layer
 from dsh_memory.store.records import Message, Note
 from dsh_memory.store.tasks import Task
 from dsh_memory.store.transaction import change
-from dsh_memory.texts import DshMemoryError
+from dsh_memory.transfer import legacy
 
 # These modules bring in all of learning, which takes longer to load than a first recall. Methods import them on use.
 if TYPE_CHECKING:
-    from dsh_memory.curate.cycle.jobs import Report
-    from dsh_memory.curate.distil import Distilled
-    from dsh_memory.curate.forget import Forgotten
-    from dsh_memory.curate.history import Provenance, Revision
-    from dsh_memory.curate.review import Candidate, Topic
-    from dsh_memory.curate.status import Status
+    from dsh_memory.cycle.jobs import Report
+    from dsh_memory.forget import Forgotten
+    from dsh_memory.learn.distil import Distilled
+    from dsh_memory.notes.history import Provenance, Revision
+    from dsh_memory.notes.review import Candidate, Topic
+    from dsh_memory.status import Status
 
 
 class Memory:
@@ -55,7 +58,7 @@ class Memory:
             project=project_layer(folder, project, settings),
             shared=global_layer(folder, settings),
             finder=Finder(settings),
-            model=model or endpoint.from_settings(settings),
+            model=model or openai_model.from_settings(settings),
             clock=clock,
             warnings=warnings,
         )
@@ -81,7 +84,7 @@ class Memory:
 
     def notes(self, kind: str | None = None, scope: str | None = None) -> list[Note]:
         """The notes in use, newest first, the project's before the global ones."""
-        return notebook.in_use(self._context, kind, scope)
+        return edit.in_use(self._context, kind, scope)
 
     def add(
         self,
@@ -93,20 +96,20 @@ class Memory:
         cues: Sequence[str] = (),
     ) -> Note:
         """`cues` are words by which the note should be found although they are not in it."""
-        from dsh_memory.curate.proposals import words
+        from dsh_memory.learn.proposals import words
 
-        return notebook.add(self._context, text, kind, scope, until, words(cues))
+        return edit.add(self._context, text, kind, scope, until, words(cues))
 
     def edit(self, note_id: str, text: str, *, scope: str | None = None) -> Note:
         """The result has a new id. The id of a text that has since changed is refused."""
-        return notebook.edit(self._context, note_id, text, scope)
+        return edit.edit(self._context, note_id, text, scope)
 
     def move(self, note_id: str, scope: str) -> Note:
-        return notebook.move(self._context, note_id, scope)
+        return edit.move(self._context, note_id, scope)
 
     def remove(self, note_id: str, *, scope: str | None = None) -> Note:
         """Can be undone. `forget` is for what must leave no trace."""
-        return notebook.remove(self._context, note_id, scope)
+        return edit.remove(self._context, note_id, scope)
 
     def ingest(self, messages: Iterable[Message], *, distill: bool = False) -> int:
         """Store messages from elsewhere, each (session, id) once, and return how many were new."""
@@ -137,7 +140,7 @@ class Memory:
         return reading.conversation(self._context, session)
 
     def topics(self) -> list[Topic]:
-        from dsh_memory.curate import review
+        from dsh_memory.notes import review
 
         return review.topics(self._context)
 
@@ -146,29 +149,29 @@ class Memory:
         return list(tasks.read(self._context.project).values())
 
     def status(self) -> Status:
-        from dsh_memory.curate import status
+        from dsh_memory import status
 
         return status.status(self._context)
 
     def why(self, note_id: str, *, scope: str | None = None) -> Provenance:
-        from dsh_memory.curate import history
+        from dsh_memory.notes import history
 
         return history.why(self._context, note_id, scope)
 
     def history(self) -> list[Revision]:
-        from dsh_memory.curate import history
+        from dsh_memory.notes import history
 
         return history.history(self._context)
 
     def undo(self, revision_id: str | None = None) -> Revision:
         """Take back a revision, by default the newest. Refuses rather than overwrite a later edit."""
-        from dsh_memory.curate import history
+        from dsh_memory.notes import history
 
         return history.undo(self._context, revision_id)
 
     def forget(self, target: str, dry_run: bool = False) -> Forgotten:
         """Erase a text, a note (by id) or a conversation (by id) from every layer. It cannot be undone."""
-        from dsh_memory.curate import forget
+        from dsh_memory import forget
 
         return forget.forget(self._context, target, dry_run=dry_run)
 
@@ -181,15 +184,15 @@ class Memory:
 
     def distill(self) -> Distilled:
         """Distil every pending turn now. A model's failure is in the result's `error`, and its turns stay pending."""
-        from dsh_memory.curate import backlog
+        from dsh_memory.learn import queue
 
-        return backlog.run(self._context, automatic=False)
+        return queue.run(self._context, automatic=False)
 
     def recheck(self) -> Distilled:
         """Ask the model for its verdict on every held and unchecked note. A failure is in the result's `error`."""
-        from dsh_memory.curate import backlog
+        from dsh_memory.learn import queue
 
-        return backlog.check_again(self._context)
+        return queue.check_again(self._context)
 
     def remarks(self) -> dict[str, remarks.Remark]:
         """By note id: which notes the user has disputed, and which are unchecked or unsure."""
@@ -199,43 +202,43 @@ class Memory:
         self, kind: Literal["daily", "dream", "weekly"], day: str | dt.date | None = None, *, draft: bool = False
     ) -> Report:
         """Run the `daily`, `dream` or `weekly` job now. A draft is shown and not published."""
-        from dsh_memory.curate.cycle import jobs
+        from dsh_memory.cycle import jobs
 
         chosen = None if day is None else reading.parse_day(self._context, day)
         return jobs.run(self._context, kind, day=chosen, draft=draft)
 
     def review(self, limit: int = 50, offset: int = 0) -> list[Candidate]:
         """Held notes first, then the quoted notes that could be published."""
-        from dsh_memory.curate import review
+        from dsh_memory.notes import review
 
         return review.describe(self._context, review.waiting(self._context)[offset : offset + limit])
 
     def approve(self, *note_ids: str) -> list[Note]:
         """Take held or inferred notes into use without publishing them, and retire the notes that they correct."""
-        from dsh_memory.curate import review
+        from dsh_memory.notes import review
 
         return review.approve(self._context, note_ids)
 
     def publish(self, *note_ids: str) -> list[Note]:
-        from dsh_memory.curate import review
+        from dsh_memory.notes import review
 
         return review.publish(self._context, note_ids)
 
     def reject(self, *note_ids: str) -> list[Note]:
-        from dsh_memory.curate import review
+        from dsh_memory.notes import review
 
         return review.reject(self._context, note_ids)
 
     def accept(self) -> int:
         """Trust the notes that came with a cloned repository, and return how many they are."""
-        from dsh_memory.curate import review
+        from dsh_memory.notes import review
 
         return review.accept(self._context)
 
-    def prune(self) -> upkeep.Pruned:
-        from dsh_memory.curate.cycle import daily
+    def prune(self) -> expiry.Pruned:
+        from dsh_memory.cycle import daily
 
-        return upkeep.prune(self._context, spared=daily.spared(self._context))
+        return expiry.prune(self._context, spared=daily.spared(self._context))
 
 
 def context_of(memory: Memory) -> Context:

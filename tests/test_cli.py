@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from dsh_memory.store import settings_file
-from tests.adopt.terminal import Terminal
+from tests.transfer.terminal import Terminal
 
 NOTE, QUOTED = "<id of a typed note>", "<id of a quoted note>"
 # Every command, with words that make it succeed.

@@ -7,7 +7,7 @@ from collections import Counter, deque
 from zoneinfo import ZoneInfo
 
 from dsh_memory import Message, Prompt, Turn
-from dsh_memory.plugins.runtime import Runtime
+from dsh_memory.runtime import Runtime
 from dsh_memory.store import settings_file
 from dsh_memory.store.records import Route
 

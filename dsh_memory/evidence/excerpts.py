@@ -6,7 +6,7 @@ import re
 
 from dsh_memory.evidence import pasted, quotes
 from dsh_memory.evidence.pasted import Span
-from dsh_memory.search.terms import terms
+from dsh_memory.text.terms import terms
 
 _ITEM = re.compile(r"(?:^|(?<=[\s，；。]))[#*\s]{0,8}(\d\d?)(?:[.)]\**\s|[、）]|\.(?=[^\x00-\x7f]))", re.MULTILINE)
 _PIECE_CHARS = 300

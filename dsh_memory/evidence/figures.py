@@ -8,9 +8,9 @@ import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
 
-from dsh_memory.curate import dates
-from dsh_memory.curate.grammar.numbers import HAN_NUMERAL, NUMBER_WORDS, number
 from dsh_memory.store import notes
+from dsh_memory.text import note_dates
+from dsh_memory.text.numbers import HAN_NUMERAL, NUMBER_WORDS, number
 
 _DIGITS = re.compile(r"\d+(?:\.\d+)*")
 _THOUSANDS = re.compile(r"(?<=\d)[,_](?=\d{3}(?!\d))")
@@ -32,8 +32,8 @@ def unsaid(text: str, said: Iterable[tuple[str, dt.date]]) -> set[str]:
     meant: set[str] = set()
     for words, day in said:
         allowed |= _readings(words)
-        meant |= {str(day), *dates.meant_dates(words, day)}
-    text = dates.ISO_DATE.sub(lambda iso: "" if any(day.startswith(iso[0]) for day in meant) else iso[0], text)
+        meant |= {str(day), *note_dates.meant_dates(words, day)}
+    text = note_dates.ISO_DATE.sub(lambda iso: "" if any(day.startswith(iso[0]) for day in meant) else iso[0], text)
     return in_note(text) - allowed - {day[:4] for day in meant}
 
 

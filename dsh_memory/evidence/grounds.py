@@ -9,9 +9,9 @@ from msgspec import Struct
 
 from dsh_memory.evidence import figures, pasted, quotes
 from dsh_memory.evidence.pasted import Span
-from dsh_memory.search.terms import terms
 from dsh_memory.store import notes
 from dsh_memory.store.records import Evidence, Logged
+from dsh_memory.text.terms import terms
 
 QUOTE_CHARACTERS = 500
 # owner: their own words, or words that they accepted. foreign: pasted, or said by a guest, a tool or the system.

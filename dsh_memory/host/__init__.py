@@ -1,1 +1,1 @@
-"""Everything that knows about DeepSeek Harness: sidecar, model access, panel routes and installer."""
+"""Everything that knows about DeepSeek Harness: sidecar, model access, installer and doctor."""

@@ -16,16 +16,16 @@ import msgspec
 from msgspec import Struct
 
 from dsh_memory import config
-from dsh_memory.curate import backlog
-from dsh_memory.curate.adopt import legacy
-from dsh_memory.curate.model import ModelError
+from dsh_memory.core.model import ModelError
 from dsh_memory.host import patches, profiles
-from dsh_memory.host.surface import version
+from dsh_memory.host.prompt_prefix import version
+from dsh_memory.i18n import BUNDLE_ROOT, DshMemoryError, Notice
+from dsh_memory.learn import queue
 from dsh_memory.search import health
-from dsh_memory.store import blocks, disk, passages, scaffold, scrub, settings_file, state, transfer, turns
+from dsh_memory.store import blocks, disk, outside_files, passages, scaffold, scrub, settings_file, state, turns
 from dsh_memory.store.home import find_project, global_layer, own_folder, project_layer
 from dsh_memory.store.layer import Layer
-from dsh_memory.texts import BUNDLE_ROOT, DshMemoryError, Notice
+from dsh_memory.transfer import legacy
 
 Level = Literal["ok", "note", "problem"]
 Check = Literal["install", "host", "python", "plugins", "settings", "folders", "files", "index", "turns"]
@@ -172,7 +172,7 @@ def _memory(home: Path, workspace: Path, profile: str | None, language: str) -> 
     project = project_layer(home, find_project(workspace.resolve(), settings), settings, machine)
     if place := project.warnings.pop("place", None):
         yield "note", "folders", place
-    if not transfer.is_writable(own_folder(home)):
+    if not outside_files.is_writable(own_folder(home)):
         yield "problem", "folders", Notice("doctor.readOnly", {"path": str(own_folder(home))})
     for layer in (project, global_layer(home, settings, machine)):
         yield from _layer(layer)
@@ -186,7 +186,7 @@ def _layer(layer: Layer) -> _Found:
     except DshMemoryError as error:
         yield "problem", "folders", error.notice
         return
-    if transfer.is_writable(layer.root) and not layer.root.is_file():
+    if outside_files.is_writable(layer.root) and not layer.root.is_file():
         yield "ok", "folders", Notice(f"doctor.folder.{layer.scope}", named)
     else:
         yield "problem", "folders", Notice("doctor.readOnly", named)
@@ -196,7 +196,7 @@ def _layer(layer: Layer) -> _Found:
         blocks.read(layer, name)
     for name in scrub.log_files(layer):
         try:
-            transfer.check_log(layer.data(name), str(layer.path(name)))
+            outside_files.check_log(layer.data(name), str(layer.path(name)))
         except DshMemoryError as error:
             layer.warn(name, error.notice)
     for name in _working_files(layer):
@@ -217,7 +217,7 @@ def _working_files(layer: Layer) -> list[str]:
 
 
 def _turns(layer: Layer, language: str) -> _Found:
-    waiting = [turn for known in backlog.by_conversation(turns.pending(layer)).values() for turn in known]
+    waiting = [turn for known in turns.by_conversation(turns.pending(layer)).values() for turn in known]
     retries = state.load(layer.cache / "retries.json", state.Retries)
     limit = (dt.datetime.now(dt.timezone.utc) - _STUCK_AFTER).timestamp()
     # An imported turn is old from the start, so it is stuck once the queue has stood still.
@@ -225,8 +225,7 @@ def _turns(layer: Layer, language: str) -> _Found:
     stuck = [
         turn
         for turn in waiting
-        if backlog.is_set_aside(retries, turn)
-        or (stood_still if turn[0].imported else turn[0].time.timestamp() < limit)
+        if queue.is_set_aside(retries, turn) or (stood_still if turn[0].imported else turn[0].time.timestamp() < limit)
     ]
     failure = state.load(layer.own / "spend.json", state.Spend).last_error
     cause = ModelError(failure.code).notice.say(language) if failure and waiting else ""

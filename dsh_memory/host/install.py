@@ -13,11 +13,11 @@ from typing import Any
 
 from dsh_memory.host import profiles as dsh
 from dsh_memory.host.profiles import PACKAGE, Installation
-from dsh_memory.host.surface import surface
-from dsh_memory.plugins.runtime import Runtime
+from dsh_memory.host.prompt_prefix import surface
+from dsh_memory.i18n import DshMemoryError, Notice
+from dsh_memory.runtime import Runtime
 from dsh_memory.store import disk
 from dsh_memory.store.home import own_folder
-from dsh_memory.texts import DshMemoryError, Notice
 
 _USUAL = ("web", "headless", "sdk")
 # What DSH puts beside the manifest of a new profile.

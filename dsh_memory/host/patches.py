@@ -9,8 +9,8 @@ import yaml
 from msgspec import Struct
 
 from dsh_memory.host import profiles
+from dsh_memory.i18n import DshMemoryError
 from dsh_memory.store import disk
-from dsh_memory.texts import DshMemoryError
 
 PATCH = "cordis.patch.yml"
 OURS, LAYERED, THREE_LAYER, DREAMING = "memory", "memory-layered", "dsh-memory", "memory-dreaming"

@@ -9,8 +9,8 @@ from typing import Any
 
 import msgspec
 
+from dsh_memory.i18n import BUNDLE_ROOT, DshMemoryError
 from dsh_memory.store import disk
-from dsh_memory.texts import BUNDLE_ROOT, DshMemoryError
 
 PACKAGE = "dsh-memory"
 RECORD = "dsh_memory/bundle/installed.json"

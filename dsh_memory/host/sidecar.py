@@ -18,12 +18,12 @@ import msgspec
 
 from dsh_memory.config import dsh_home
 from dsh_memory.hookspecs import Injection, Prompt
-from dsh_memory.host.remote import RemoteHost
+from dsh_memory.host.dsh_client import RemoteHost
+from dsh_memory.host.prompt_prefix import surface, version
 from dsh_memory.host.rpc import Connection, RpcError
-from dsh_memory.host.surface import surface, version
-from dsh_memory.plugins.runtime import Runtime
+from dsh_memory.i18n import DshMemoryError
+from dsh_memory.runtime import Runtime
 from dsh_memory.store.records import Turn
-from dsh_memory.texts import DshMemoryError
 
 _FIRST_TICK_SECONDS = 3
 _TICK_SECONDS = 60
@@ -116,7 +116,7 @@ class Methods:
         return reply.text
 
     def panel(self, workspace: Path | None, body: dict[str, Any]) -> object:
-        from dsh_memory.host.panel import handle
+        from dsh_memory.panel import handle
 
         return handle(self._runtime, self._host, workspace, body)
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 @hookimpl
 def turn_end(memory: Memory, turn: Turn) -> None:
-    from dsh_memory.curate import capture
+    from dsh_memory.learn import capture
     from dsh_memory.memory import context_of
 
     context = context_of(memory)

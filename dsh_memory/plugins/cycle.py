@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal
 from msgspec import Struct
 
 from dsh_memory.hookspecs import Call, Command, Job, Reply, Tool, hookimpl
-from dsh_memory.texts import DshMemoryError
+from dsh_memory.i18n import DshMemoryError
 
 if TYPE_CHECKING:
     from dsh_memory.memory import Memory
@@ -23,7 +23,7 @@ class DreamInput(Struct, forbid_unknown_fields=True):
 
 def _command(kind: _Kind, usage: str) -> Command:
     def run(call: Call, words: str, flags: set[str]) -> Reply:
-        from dsh_memory.curate.cycle import jobs
+        from dsh_memory.cycle import jobs
         from dsh_memory.memory import context_of
 
         report = call.memory.consolidate(kind, words or None, draft="draft" in flags)
@@ -36,13 +36,13 @@ def _command(kind: _Kind, usage: str) -> Command:
 
 
 def _stage_draft(call: Call, given: DreamInput) -> str:
-    from dsh_memory.curate import reading
-    from dsh_memory.curate.cycle import jobs
-    from dsh_memory.curate.model import ModelError
+    from dsh_memory.core.model import ModelError
+    from dsh_memory.cycle import jobs
+    from dsh_memory.i18n import say
     from dsh_memory.memory import context_of
-    from dsh_memory.search import render
-    from dsh_memory.store import turns
-    from dsh_memory.texts import say
+    from dsh_memory.notes import reading
+    from dsh_memory.recall import render
+    from dsh_memory.text.strings import clip
 
     context = context_of(call.memory)
     if not call.session:
@@ -54,7 +54,7 @@ def _stage_draft(call: Call, given: DreamInput) -> str:
     if report.draft:
         heading = "Staged a draft from this conversation alone; nothing is published. "
         heading += f"The user can publish a {given.kind} of all conversations with /memory {given.kind}."
-        quoted = [render.inert(line) for line in turns.clip(report.draft, _RESULT_CHARS).splitlines() if line.strip()]
+        quoted = [render.inert(line) for line in clip(report.draft, _RESULT_CHARS).splitlines() if line.strip()]
         return render.block(heading, lines, quoted)
     if given.kind != "daily" and not lines and not report.eligible:
         return "This conversation has no journal of its own for that period. Stage one with kind daily first."
@@ -62,7 +62,7 @@ def _stage_draft(call: Call, given: DreamInput) -> str:
 
 
 def _run_due(memory: Memory) -> None:
-    from dsh_memory.curate.cycle import jobs
+    from dsh_memory.cycle import jobs
     from dsh_memory.memory import context_of
 
     jobs.run_due(context_of(memory))

@@ -11,10 +11,10 @@ if TYPE_CHECKING:
 
 
 def _distill(memory: Memory) -> None:
-    from dsh_memory.curate import backlog
+    from dsh_memory.learn import queue
     from dsh_memory.memory import context_of
 
-    backlog.run(context_of(memory), automatic=True)
+    queue.run(context_of(memory), automatic=True)
 
 
 def _expire(memory: Memory) -> None:

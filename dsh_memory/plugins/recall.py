@@ -29,8 +29,8 @@ def system_prompt() -> str:
 
 @hookimpl
 def context_inject(memory: Memory, prompt: Prompt) -> Injection | None:
-    from dsh_memory.curate import injection
     from dsh_memory.memory import context_of
+    from dsh_memory.recall import injection
 
     text, receipt = injection.inject(context_of(memory), prompt.session, prompt.text, prompt.previous)
     return Injection(text, msgspec.json.decode(msgspec.json.encode(receipt))) if receipt else None

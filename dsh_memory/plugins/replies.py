@@ -6,19 +6,20 @@ import datetime as dt
 from collections.abc import Iterable
 from functools import cached_property
 
-from dsh_memory.curate import reading, review
-from dsh_memory.curate.distil import Distilled
-from dsh_memory.curate.history import Revision
-from dsh_memory.curate.lookup import Hit
-from dsh_memory.curate.model import ModelError
-from dsh_memory.curate.remarks import Remark
+from dsh_memory.core.model import ModelError
 from dsh_memory.hookspecs import Call, Reply
+from dsh_memory.i18n import DshMemoryError, say
+from dsh_memory.learn.distil import Distilled
 from dsh_memory.memory import context_of
-from dsh_memory.store import episodes, markdown, tasks
+from dsh_memory.notes import reading, review
+from dsh_memory.notes.history import Revision
+from dsh_memory.notes.remarks import Remark
+from dsh_memory.recall.lookup import Hit
+from dsh_memory.store import tasks
 from dsh_memory.store.editor import LIVE
 from dsh_memory.store.ledger import Change
 from dsh_memory.store.records import IN_USE, KINDS, Evidence, Note
-from dsh_memory.texts import DshMemoryError, say
+from dsh_memory.text.strings import folded, one_line, shorten
 
 _PAGE = 20
 _LISTED_IN_CHAT = 100
@@ -63,9 +64,9 @@ class Replies:
         labels += [self.say(f"doubt.{remark.doubt}")] if remark.doubt else []
         parts = [note.id, str(note.date or ""), f"[{', '.join(labels)}]", note.text]
         if remark.rests_on and note.trust == "inferred":
-            parts.append(self.say("reply.restsOn", quote=episodes.shorten(remark.rests_on.quote, 120)))
+            parts.append(self.say("reply.restsOn", quote=shorten(remark.rests_on.quote, 120)))
         if remark.dispute and remark.disputed_by:
-            quote, day = episodes.shorten(remark.dispute.quote, 120), self.context.local(remark.dispute.time).date()
+            quote, day = shorten(remark.dispute.quote, 120), self.context.local(remark.dispute.time).date()
             parts.append(self.say("reply.disputed", quote=quote, date=day, id=remark.disputed_by.id))
         return " ".join(filter(None, parts))
 
@@ -74,11 +75,11 @@ class Replies:
         if hit.note:
             return self._note(hit.note) + place
         labels = filter(None, (self.say(f"source.{hit.source}"), hit.speaker, hit.session))
-        text = hit.text.replace("\n", "\n  ") if hit.source == "task" else markdown.one_line(hit.text)
+        text = hit.text.replace("\n", "\n  ") if hit.source == "task" else one_line(hit.text)
         return f"{hit.time.date() if hit.time else ''} [{', '.join(labels)}] {text}{place}".strip()
 
     def _quote(self, item: Evidence) -> str:
-        quote = markdown.one_line(item.quote)
+        quote = one_line(item.quote)
         return "  " + self.say(
             "reply.quote", quote=quote, speaker=item.speaker, time=self._time(item.time), session=item.session
         )
@@ -89,7 +90,7 @@ class Replies:
         period = f" ({note.date or '…'} – {note.until})" if note.place in ("replaced", "expired") else ""
         is_back = change.undoes and note.place in IN_USE and change.after and (not before or before.place not in IN_USE)
         action = self.say("reply.restored" if is_back else f"action.{change.action}")
-        return f"{action} {note.id} {episodes.shorten(text, 200)}{period}"
+        return f"{action} {note.id} {shorten(text, 200)}{period}"
 
     def _revision(self, revision: Revision) -> list[str]:
         undone = f" ({self.say('reply.undone')})" if revision.undone else ""
@@ -131,7 +132,7 @@ class Replies:
         disputed = {key for key, remark in self._remarks.items() if remark.dispute}
         shown = [(topic, next((n for n in topic.notes if n.id not in disputed), topic.notes[0])) for topic in topics]
         lines = (
-            f"{t.name} ({len(t.notes)}): {self._note(n) if n.id in disputed else episodes.shorten(n.text, 100)}"
+            f"{t.name} ({len(t.notes)}): {self._note(n) if n.id in disputed else shorten(n.text, 100)}"
             for t, n in shown
         )
         return self._lines(lines, topics, "reply.noNotes")
@@ -139,8 +140,8 @@ class Replies:
     def tasks_(self, words: str) -> Reply:
         found = self.memory.tasks()
         if words:
-            name = markdown.folded(words)
-            named = [task for task in found if name in markdown.folded(f"{task.id} {task.project} {task.title}")]
+            name = folded(words)
+            named = [task for task in found if name in folded(f"{task.id} {task.project} {task.title}")]
             hits = {hit.id for hit in self.memory.search(words, 50) if hit.source == "task"}
             found = named or [task for task in found if task.id in hits]
         language = self.memory.settings.spoken_language

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from dsh_memory.curate import lookup, notebook, propose, reading, remarks
-from dsh_memory.curate.context import Context
-from dsh_memory.curate.proposals import Proposal
+from dsh_memory.core.context import Context
 from dsh_memory.hookspecs import Call
+from dsh_memory.i18n import DshMemoryError, say
+from dsh_memory.learn import propose
+from dsh_memory.learn.proposals import Proposal
 from dsh_memory.memory import context_of
-from dsh_memory.search import render
-from dsh_memory.store import episodes, markdown, sections, turns
+from dsh_memory.notes import edit, reading, remarks
+from dsh_memory.recall import lookup, render
+from dsh_memory.store import sections
 from dsh_memory.store.records import Kind, Note, Scope
-from dsh_memory.texts import DshMemoryError, say
+from dsh_memory.text.strings import clip, folded, shorten
 
 _RESULT_CHARS = 8000
 
@@ -25,11 +27,11 @@ def _named(context: Context, reference: str, *, with_held: bool = False) -> Note
     """The note with this id, or the only one that holds these words."""
     if not reference.strip():
         raise DshMemoryError("tool.missing", name="id")
-    held = notebook.held(context) if with_held else []
-    notes, words = _visible(context, notebook.live(context) + held), markdown.folded(reference)
-    holding = [note for note in notes if words in markdown.folded(note.text)]
+    held = edit.held(context) if with_held else []
+    notes, words = _visible(context, edit.live(context) + held), folded(reference)
+    holding = [note for note in notes if words in folded(note.text)]
     if not holding or any(note.id == reference for note in notes):
-        return notebook.pick(notes, reference)
+        return edit.pick(notes, reference)
     if len(holding) > 1:
         raise DshMemoryError("note.ambiguous", id=reference[:40])
     return holding[0]
@@ -64,7 +66,7 @@ def replace(call: Call, reference: str, text: str, quote: str, accepted: str) ->
 def remove(call: Call, reference: str) -> str:
     context = context_of(call.memory)
     note = _named(context, reference)
-    notebook.remove(context, note.id, note.scope, tool_session=call.session)
+    edit.remove(context, note.id, note.scope, tool_session=call.session)
     return f"Removed note {note.id}. The user can bring it back with /memory undo."
 
 
@@ -94,9 +96,7 @@ def conversation(call: Call, session: str) -> str:
     found = call.memory.session(session)
     summary = [f"- {render.inert(line.removeprefix('- '))}" for line in found.episodes.splitlines()] if found else []
     said = (
-        [render.passage_line("message", m.time, m.speaker, turns.clip(m.text, 600)) for m in found.messages]
-        if found
-        else []
+        [render.passage_line("message", m.time, m.speaker, clip(m.text, 600)) for m in found.messages] if found else []
     )
     return _fenced("A past conversation, newest first.", [], reversed(said or summary))
 
@@ -107,8 +107,8 @@ def prose(call: Call, source: str, text: str, day: str) -> str:
         raise DshMemoryError("input.ownerOnly")
     if not text:
         page = reading.page(context, source, day or None)
-        return _fenced(f"Your {source}.", [], [render.line([page.day], turns.clip(page.text, 7000))] if page else [])
-    notebook.checked_text(text)
+        return _fenced(f"Your {source}.", [], [render.line([page.day], clip(page.text, 7000))] if page else [])
+    edit.checked_text(text)
     # With no message to name, the bare session still lets a forgotten conversation take this with it.
     sources = [m.key for m in propose.recent_messages(context, call.session, call.said) if m.is_human] or [
         f"{call.session}#"
@@ -129,16 +129,16 @@ def search(call: Call, query: str, limit: int, *, all_projects: bool) -> str:
 
 
 def topics(call: Call, query: str, limit: int) -> str:
-    context, words = context_of(call.memory), markdown.folded(query)
+    context, words = context_of(call.memory), folded(query)
     found = [(topic.name, _visible(context, topic.notes)) for topic in call.memory.topics()]
     marks = remarks.read(context)
 
     def gist(note: Note) -> str:
-        return episodes.shorten(note.text, 120) + (" (disputed)" if note.id in marks and marks[note.id].dispute else "")
+        return shorten(note.text, 120) + (" (disputed)" if note.id in marks and marks[note.id].dispute else "")
 
     lines = [
         render.line([name, f"{len(notes)} notes"], "; ".join(map(gist, notes[:3])))
         for name, notes in found
-        if notes and words in markdown.folded(" ".join([name, *(note.text for note in notes)]))
+        if notes and words in folded(" ".join([name, *(note.text for note in notes)]))
     ]
     return _fenced("Topics that rest on the user's own words.", lines[:limit], [])

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from dsh_memory.search import choice
+from dsh_memory.search import dedupe
 from dsh_memory.search.gate import Gate, says_something
 from dsh_memory.search.query import Query
 from dsh_memory.search.ranking import Ranking
@@ -27,18 +27,18 @@ class Answer(Struct):
 
 def search(query: Query, limit: int, keep: Keep, readers: Sequence[Reader]) -> Answer:
     ranking = Ranking(readers, query, limit, keep)
-    choice.lift_notes(ranking, limit + _SPARE)
-    chosen, repeats = choice.distinct(ranking.candidates, limit)
+    dedupe.lift_notes(ranking, limit + _SPARE)
+    chosen, repeats = dedupe.distinct(ranking.candidates, limit)
     is_convincing = bool(chosen) and (not query.is_prose or Gate(query).passes(ranking.scorer, chosen[0]))
     return Answer((chosen + repeats)[:limit], ranking.scorer.weights, wants_more=not is_convincing)
 
 
 def recall(query: Query, gate: Gate, limit: int, keep: Keep, readers: Sequence[Reader]) -> Answer:
     ranking = Ranking(readers, query, limit, keep)
-    corrected = choice.lift_notes(ranking, limit + _SPARE)
+    corrected = dedupe.lift_notes(ranking, limit + _SPARE)
     asked = set(query.weights)
     current = (c for c in ranking.candidates if c.row.passage.key not in corrected)
-    chosen, _ = choice.distinct((c for c in current if not _is_echo(c, asked) and says_something(c)), limit)
+    chosen, _ = dedupe.distinct((c for c in current if not _is_echo(c, asked) and says_something(c)), limit)
     if not any(gate.passes(ranking.scorer, candidate) for candidate in chosen):
         return Answer([], {}, wants_more=True)
     return Answer([c for c in chosen if c.score >= COMPANION * chosen[0].score], ranking.scorer.weights, False)

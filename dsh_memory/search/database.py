@@ -8,8 +8,8 @@ from pathlib import Path
 
 import apsw
 
+from dsh_memory.i18n import DshMemoryError
 from dsh_memory.store import disk
-from dsh_memory.texts import DshMemoryError
 
 FILE = "index.db"
 FORMAT = 3  # raise it when the schema, the terms or the passages of a file change

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from dsh_memory.config import Settings
-from dsh_memory.texts import DshMemoryError
+from dsh_memory.i18n import DshMemoryError
 
 Embed = Callable[[Sequence[str]], Any]  # one row of numbers for each text
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from dsh_memory.search.terms import RUN, WORD, simplified, terms
+from dsh_memory.text.terms import RUN, WORD, simplified, terms
 
 EXCERPT_CHARS = 400
 _LEAD_CHARS = 80

@@ -14,21 +14,21 @@ from typing import TYPE_CHECKING, TypeVar
 from msgspec import Struct
 
 from dsh_memory.config import Settings
+from dsh_memory.i18n import Notice
 from dsh_memory.search import database
-from dsh_memory.search.chore import Chore
+from dsh_memory.search.background import Chore
 from dsh_memory.search.excerpt import excerpt
 from dsh_memory.search.index import DAMAGE, Index, Progress
 from dsh_memory.search.labels import forget_cached_names
 from dsh_memory.search.query import Query, parse
 from dsh_memory.search.reader import Keep, Reader
-from dsh_memory.search.terms import forget_cached_words
 from dsh_memory.store.layer import Layer
 from dsh_memory.store.records import Passage
-from dsh_memory.texts import Notice
+from dsh_memory.text.terms import forget_cached_words
 
 if TYPE_CHECKING:
     from dsh_memory.search.answers import Answer
-    from dsh_memory.search.meaning import Meaning
+    from dsh_memory.search.semantic import Meaning
 
 T = TypeVar("T")
 # How long to wait for the embedding model and, in the host, for a small change to be indexed.
@@ -186,7 +186,7 @@ class Finder:
                 self._meaning.closed = True
                 self._meaning = None
             if self._meaning is None and _model_of(settings):
-                from dsh_memory.search.meaning import Meaning
+                from dsh_memory.search.semantic import Meaning
 
                 self._meaning = Meaning(settings)
             return self._meaning

@@ -15,8 +15,8 @@ from msgspec import Struct
 
 from dsh_memory.search.query import Query, is_question
 from dsh_memory.search.scoring import Candidate, Scorer
-from dsh_memory.search.terms import RUN, characters, normalise, simplified, spaced_terms, terms
-from dsh_memory.search.words import EVERYDAY, SMALL_TALK, STOP_CHARACTERS, STOP_PAIRS, WEAK_CHARACTERS
+from dsh_memory.text.stopwords import EVERYDAY, SMALL_TALK, STOP_CHARACTERS, STOP_PAIRS, WEAK_CHARACTERS
+from dsh_memory.text.terms import RUN, characters, normalise, simplified, spaced_terms, terms
 
 BAR = 0.85
 BAR_WHEN_PERSONAL = 0.3

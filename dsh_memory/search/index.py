@@ -9,13 +9,13 @@ from contextlib import closing, contextmanager
 import apsw
 import msgspec
 
+from dsh_memory.i18n import DshMemoryError
 from dsh_memory.search import database, writer
-from dsh_memory.search.chore import Chore
+from dsh_memory.search.background import Chore
+from dsh_memory.search.freshness import Watch
 from dsh_memory.search.reader import Reader
 from dsh_memory.store import disk
 from dsh_memory.store.layer import Layer
-from dsh_memory.store.watch import Watch
-from dsh_memory.texts import DshMemoryError
 
 Progress = Callable[[int, int], None]
 DAMAGE = (*database.DAMAGE, msgspec.DecodeError, UnicodeDecodeError)

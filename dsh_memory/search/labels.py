@@ -5,9 +5,9 @@ from __future__ import annotations
 import datetime as dt
 from functools import lru_cache
 
-from dsh_memory.search.dates import Span
-from dsh_memory.search.terms import terms
 from dsh_memory.store.records import Passage
+from dsh_memory.text.query_dates import Span
+from dsh_memory.text.terms import terms
 
 _LONGEST_IN_DAYS = 45
 

@@ -8,10 +8,10 @@ import re
 from msgspec import Struct
 
 from dsh_memory.search import weights as w
-from dsh_memory.search.dates import Span, named_days
-from dsh_memory.search.terms import WORD, characters, normalise, simplified, terms
-from dsh_memory.search.words import STOP_CHARACTERS, STOP_WORDS
-from dsh_memory.store.turns import clip
+from dsh_memory.text.query_dates import Span, named_days
+from dsh_memory.text.stopwords import STOP_CHARACTERS, STOP_WORDS
+from dsh_memory.text.strings import clip
+from dsh_memory.text.terms import WORD, characters, normalise, simplified, terms
 
 MAX_QUERY_CHARS = 8000
 _SENTENCE_CHARS = 200

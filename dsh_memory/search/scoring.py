@@ -15,8 +15,8 @@ from dsh_memory.search.database import PLACE_BITS
 from dsh_memory.search.labels import day_of, name_terms, speaker_label
 from dsh_memory.search.query import Query
 from dsh_memory.search.reader import Keep, Reader, Row
-from dsh_memory.search.terms import characters, stem
 from dsh_memory.store.records import Passage
+from dsh_memory.text.terms import characters, stem
 
 _MOST_TERMS = 24
 _COMPLETIONS = 8

@@ -13,11 +13,11 @@ import msgspec
 
 from dsh_memory.search.database import NOTE_SLOTS, PLACE_BITS
 from dsh_memory.search.labels import labels
-from dsh_memory.search.terms import characters, terms
 from dsh_memory.store import passages, turns
 from dsh_memory.store.disk import Stamp
 from dsh_memory.store.layer import Layer
 from dsh_memory.store.records import Passage
+from dsh_memory.text.terms import characters, terms
 
 _BATCH_BYTES = 4_000_000
 _SLOTS_A_DAY = 16

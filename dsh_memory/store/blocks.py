@@ -6,10 +6,10 @@ import re
 
 from msgspec import Struct
 
+from dsh_memory.i18n import DshMemoryError, Notice
 from dsh_memory.store import markdown
 from dsh_memory.store.layer import Layer
 from dsh_memory.store.transaction import Transaction
-from dsh_memory.texts import DshMemoryError, Notice
 
 _MARKER = re.compile(r"<!--\s*(/?)dsh-memory:([\w.:-]{1,120}?)\s*-->")
 _LOOKS_LIKE_MARKER = re.compile(r"<!-*\s*/?\s*dsh-memory:")

@@ -12,7 +12,8 @@ from msgspec import Struct
 from dsh_memory.store import blocks, disk, episodes, journals, markdown, passages, turns
 from dsh_memory.store.layer import DREAMS, PUBLISHED, Layer
 from dsh_memory.store.records import KINDS, Logged, Source
-from dsh_memory.store.secrets import redact
+from dsh_memory.text.redact import redact
+from dsh_memory.text.strings import shorten
 
 _FOLDERS = ("", "diary", "letters", "weekly", ".archive/daily", "history/daily", "history/weekly")
 _SUMMARIES = ("episodes", "short-term")
@@ -86,7 +87,7 @@ def _logged_talks(layer: Layer, day: dt.date) -> list[Talk]:
     for message in sorted(turns.on_day(layer, day), key=lambda message: message.time.timestamp()):
         by_session.setdefault(message.session, []).append(message)
     return [
-        Talk(session, episodes.shorten(redact(said[0].text), _OPENING_CHARS), said[0].time, len(said))
+        Talk(session, shorten(redact(said[0].text), _OPENING_CHARS), said[0].time, len(said))
         for session, said in reversed(by_session.items())
     ]
 
@@ -120,4 +121,4 @@ def _opening(layer: Layer, name: str, day: dt.date) -> str:
     start = max(text.find(f"- {day} "), 0)
     entry = next((entry for entry in markdown.parse(text[start : start + 2000]) if entry.text), markdown.Entry(""))
     episode = episodes.episode_of(entry, layer.settings.zone)
-    return episodes.shorten(episode.text if episode else redact(entry.text), _OPENING_CHARS)
+    return shorten(episode.text if episode else redact(entry.text), _OPENING_CHARS)

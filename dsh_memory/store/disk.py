@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from dsh_memory.texts import DshMemoryError
+from dsh_memory.i18n import DshMemoryError
 
 T = TypeVar("T")
 Stamp = tuple[int, int, int]

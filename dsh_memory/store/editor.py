@@ -10,14 +10,15 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
+from dsh_memory.i18n import DshMemoryError, say
 from dsh_memory.store import blocks, ledger, markdown, notes, removals
 from dsh_memory.store.layer import PUBLISHED
 from dsh_memory.store.ledger import Action, Author, Change, Doubt
 from dsh_memory.store.markdown import Entry
 from dsh_memory.store.records import ARCHIVED, KINDS, Evidence, Note
-from dsh_memory.store.secrets import redact
 from dsh_memory.store.transaction import Transaction
-from dsh_memory.texts import DshMemoryError, say
+from dsh_memory.text.redact import redact
+from dsh_memory.text.strings import one_line
 
 LIVE = ("current", "published", "overflowed")
 
@@ -167,7 +168,7 @@ class Editor:
         lines = [notes.line_of(note)]
         if keys := list(dict.fromkeys(item.key for item in evidence))[-5:]:
             label = say(self.layer.settings.spoken_language, "store.sourceLabel")
-            lines.append(f"  {label}{markdown.escape(markdown.one_line(', '.join(keys)))}")
+            lines.append(f"  {label}{markdown.escape(one_line(', '.join(keys)))}")
         block, text = markdown.text_hash(note.text, 64), self.transaction.text(PUBLISHED)
         while block in text:  # a block that was edited keeps the id of its first text
             block = markdown.text_hash(block, 64)

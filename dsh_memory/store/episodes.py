@@ -12,8 +12,9 @@ from msgspec import Struct
 from dsh_memory.store import disk, markdown
 from dsh_memory.store.layer import Layer
 from dsh_memory.store.records import Logged
-from dsh_memory.store.secrets import redact
 from dsh_memory.store.transaction import Transaction
+from dsh_memory.text.redact import redact
+from dsh_memory.text.strings import shorten
 
 _DRAFT = "draft"
 _TURN = re.compile(r"(\d\d):(\d\d) #(\d+) (.*)")
@@ -67,11 +68,6 @@ def draft(turn: Sequence[Logged]) -> Episode:
     first, last = turn[0], turn[-1]
     text = shorten(first.text, 120) + (f" → {shorten(last.text, 80)}" if last.speaker == "assistant" else "")
     return Episode(first.turn, first.time, text, draft=True)
-
-
-def shorten(text: str, limit: int) -> str:
-    text = markdown.one_line(text)
-    return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
 def add(transaction: Transaction, session: str, episode: Episode) -> None:

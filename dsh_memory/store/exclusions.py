@@ -13,6 +13,8 @@ from dsh_memory.store import disk, markdown
 from dsh_memory.store.layer import Layer
 from dsh_memory.store.records import Message, message_key
 from dsh_memory.store.transaction import Transaction
+from dsh_memory.text import strings
+from dsh_memory.text.strings import folded
 
 FILE = ".state/exclusions.jsonl"  # in the global layer, since it holds for every project
 _INSIDE_WORD = re.compile(r"(?<=[a-z])[a-z]|(?<=\d)\d")
@@ -34,7 +36,7 @@ def of(what: Literal["message", "session", "note", "echo", "off", "on"], key: st
 
 
 def of_text(phrase: str, now: dt.datetime, salt: str) -> Exclusion:
-    phrase = markdown.folded(phrase)
+    phrase = folded(phrase)
     return Exclusion("text", disk.digest(salt + phrase), now, len(phrase), salt, ord(phrase[0]) % 16)
 
 
@@ -79,7 +81,7 @@ class Exclusions:
         if since < self._until.get(("note", disk.digest(markdown.text_hash(text))), float("-inf")):
             return True
         phrases = [entry for entry in self._phrases if since < entry.time.timestamp()]
-        folded = markdown.folded(text) if phrases else ""
+        folded = strings.folded(text) if phrases else ""
         starts: dict[int, list[int]] = {}
         for word in _START.finditer(folded):
             starts.setdefault(ord(word[0][0]) % 16, []).append(word.start())

@@ -10,12 +10,12 @@ from pathlib import Path
 import msgspec
 
 from dsh_memory.config import Settings
+from dsh_memory.i18n import DshMemoryError, Notice
 from dsh_memory.store import disk, git, markdown
 from dsh_memory.store.layer import Layer
 from dsh_memory.store.notes import PROJECT_MARK
 from dsh_memory.store.records import KINDS
 from dsh_memory.store.transaction import change
-from dsh_memory.texts import DshMemoryError, Notice
 
 _PRIVATE_FOLDERS = (".raw", ".pending", ".state")
 _SURE_SIGNS = (

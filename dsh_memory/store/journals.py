@@ -11,8 +11,9 @@ from msgspec import Struct
 from dsh_memory.store import blocks, markdown, sections, turns
 from dsh_memory.store.layer import Layer
 from dsh_memory.store.records import Route
-from dsh_memory.store.secrets import redact
 from dsh_memory.store.transaction import Transaction
+from dsh_memory.text.redact import redact
+from dsh_memory.text.strings import one_line
 
 ORIGINS = ".state/origins.jsonl"
 ARCHIVE = ".archive/daily"
@@ -139,7 +140,7 @@ def read_day(layer: Layer, day: dt.date) -> list[Journal]:
         else:
             found.append(Journal(block, day, text, evening))
     loose = (entry.raw.strip() for part in parts if not part.id for entry in markdown.parse(part.raw))
-    lines = {markdown.one_line(raw): raw for raw in loose if raw and raw != markdown.BOM}
+    lines = {one_line(raw): raw for raw in loose if raw and raw != markdown.BOM}
     found.append(Journal(_handwritten_id(day), day, _plain(lines.values()), evening))
     return [journal for journal in found if any(entry.text for entry in markdown.parse(journal.text))]
 

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from dsh_memory.config import Settings
+from dsh_memory.i18n import DshMemoryError, Notice
 from dsh_memory.store import disk, git
 from dsh_memory.store.records import Kind, Scope
-from dsh_memory.texts import DshMemoryError, Notice
 
 T = TypeVar("T")
 MAX_MARKDOWN_BYTES = 8 * 1024 * 1024

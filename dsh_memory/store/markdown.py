@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import datetime as dt
 import re
-import unicodedata
 
 from msgspec import Struct
 
 from dsh_memory.store import disk
+from dsh_memory.text.strings import CJK, folded, one_line
 
 BOM = "\ufeff"
-CJK = "\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\uff00-\uffef"
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _BULLET = re.compile(r"\s*(?:(?:[-*+•]|\d{1,3}[.)])(?:\s+|$)|\d{1,3}、\s*|[-*+•](?=[\u4e00-\u9fff]|\d{4}[-/.年]\d))")
 _DATE = re.compile(
@@ -24,8 +23,7 @@ _MARKS = re.compile(r"<!-- ([a-z0-9 -]{1,80}) -->$")
 _CONFLICT = re.compile(r"(<{7}|>{7}|\|{7})( |$)")
 _STRUCTURE = re.compile(r"#{1,6}(\s|$)|([-*_=]\s*){3,}$|<!--.*-->$")
 _FENCE = re.compile(r"`{3,}(?!.*`)|~{3,}")
-# Ranges this wide are slow to compile, so that is left to their first use.
-_SPACE_BY_CJK = rf" (?=[{CJK}])|(?<=[{CJK}]) "
+# A range this wide is slow to compile, so that is left to its first use.
 _WRAP_IN_CJK = rf"(?<=[{CJK}])\n(?=[{CJK}])"
 
 
@@ -46,20 +44,6 @@ def lines_of(text: str) -> list[str]:
 def line_end(text: str) -> str:
     found = re.search(r"\r\n|\r|\n", text)
     return found[0] if found else "\n"
-
-
-def one_line(text: str) -> str:
-    return " ".join(text.split())
-
-
-def well_formed(text: str) -> str:
-    """`text` without what a file cannot hold: a NUL, or half of a surrogate pair."""
-    return text.encode(errors="replace").decode().replace("\0", " ")
-
-
-def folded(text: str) -> str:
-    """`text` without the differences that a reader would not call a change."""
-    return re.sub(_SPACE_BY_CJK, "", one_line(unicodedata.normalize("NFKC", text).casefold()))
 
 
 def text_hash(text: str, length: int = 10) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable
 
 from dsh_memory.store import blocks, disk, episodes, markdown
 from dsh_memory.store.transaction import Transaction
+from dsh_memory.text.strings import folded, one_line
 
 
 def prose(transaction: Transaction, name: str, text: str, settled: Collection[str]) -> tuple[bool, dict[str, str]]:
@@ -19,10 +20,10 @@ def prose(transaction: Transaction, name: str, text: str, settled: Collection[st
         transaction.write(name, text)
         return True, {}
     present, renamed = blocks.split(before)[0], {}
-    bodies = {part.id: markdown.one_line(part.body) for part in present if part.id}
+    bodies = {part.id: one_line(part.body) for part in present if part.id}
     known = {_key(entry) for part in present for entry in markdown.parse(part.body) if entry.text}
     for part in blocks.split(text)[0]:
-        body = markdown.one_line(part.body)
+        body = one_line(part.body)
         if not part.id:
             if missing := markdown.line_end(before).join(_missing_lines(part.body, known)):
                 merged += blocks.gap_after(merged) + missing + markdown.line_end(before)
@@ -39,7 +40,7 @@ def prose(transaction: Transaction, name: str, text: str, settled: Collection[st
 def _key(entry: markdown.Entry) -> object:
     # A turn's draft and its later summary are one line.
     episode = episodes.episode_of(entry, dt.timezone.utc)
-    return (episode.turn, episode.time) if episode else (entry.date, markdown.folded(entry.text))
+    return (episode.turn, episode.time) if episode else (entry.date, folded(entry.text))
 
 
 def _missing_lines(text: str, known: set[object]) -> list[str]:

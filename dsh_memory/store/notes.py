@@ -14,7 +14,8 @@ from dsh_memory.store import blocks, disk, ledger, markdown, removals
 from dsh_memory.store.layer import PUBLISHED, Layer
 from dsh_memory.store.markdown import Entry
 from dsh_memory.store.records import ARCHIVED, KINDS, Kind, Note, Trust
-from dsh_memory.store.secrets import redact
+from dsh_memory.text.redact import redact
+from dsh_memory.text.strings import folded
 
 MAX_NOTE_CHARS = 2000
 PROJECT_MARK = "project"  # a line of the global list of projects, which is no note
@@ -34,7 +35,7 @@ def cased_words(text: str) -> tuple[str, ...]:
 
 def identity(text: str) -> tuple[str, tuple[str, ...]]:
     """Equal for two texts that are one note."""
-    return markdown.folded(text).rstrip(".。!"), cased_words(text)
+    return folded(text).rstrip(".。!"), cased_words(text)
 
 
 def among(note: Note, others: Mapping[str, Note]) -> Note:

@@ -11,12 +11,12 @@ from functools import cache
 
 from msgspec import Struct
 
+from dsh_memory.i18n import catalogue
 from dsh_memory.store import blocks, disk, episodes, ledger, markdown, notes, removals, tasks, turns
 from dsh_memory.store.disk import Stamp
 from dsh_memory.store.layer import DREAMS, PUBLISHED, Layer
 from dsh_memory.store.records import KINDS, Logged, Passage, Source
-from dsh_memory.store.secrets import redact
-from dsh_memory.texts import catalogue
+from dsh_memory.text.redact import redact
 
 _PASSAGE_CHARS = 1200
 _LOG_FILE = re.compile(r".*\.jsonl")

@@ -34,6 +34,10 @@ class Note(Struct, frozen=True, omit_defaults=True):
     until: dt.date | None = None
     place: Place = "current"
 
+    def has_lapsed(self, today: dt.date) -> bool:
+        """Whether `today` is past its `until`."""
+        return self.until is not None and self.until < today
+
     @property
     def is_rule(self) -> bool:
         return self.trust == "published" or (self.kind in RULE_KINDS and self.trust != "inferred")

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
+from dsh_memory.i18n import DshMemoryError, Notice
 from dsh_memory.store import (
     blocks,
     disk,
@@ -24,9 +25,10 @@ from dsh_memory.store import (
 )
 from dsh_memory.store.layer import PUBLISHED, SCRATCH, Layer
 from dsh_memory.store.records import Evidence, Logged
-from dsh_memory.store.secrets import redact
 from dsh_memory.store.transaction import Transaction
-from dsh_memory.texts import DshMemoryError, Notice
+from dsh_memory.text import strings
+from dsh_memory.text.redact import redact
+from dsh_memory.text.strings import shorten
 
 
 class Doomed(Struct):
@@ -40,7 +42,7 @@ class Doomed(Struct):
     blocks: set[str] = set()  # section ids
 
     def is_in(self, text: str) -> bool:
-        folded = markdown.folded(text) if self.phrases else ""
+        folded = strings.folded(text) if self.phrases else ""
         for phrase in self.phrases:
             start = folded.find(phrase)
             while start >= 0:
@@ -77,7 +79,7 @@ def scrub(transaction: Transaction, doomed: Doomed, now: dt.datetime) -> tuple[l
     transaction.drop_lines(sections.FILE, lambda line: _is_doomed_section(line, doomed))
     for name, _ in list(layer.scan(SCRATCH, deep=True)):
         transaction.delete(name)
-    return [Erased(str(layer.path(name)), episodes.shorten(redact(text), 160)) for name, text in found if text], unread
+    return [Erased(str(layer.path(name)), shorten(redact(text), 160)) for name, text in found if text], unread
 
 
 def _words(line: bytes) -> str:

@@ -11,8 +11,9 @@ from dsh_memory.store import blocks, disk, markdown
 from dsh_memory.store.editor import Editor
 from dsh_memory.store.layer import Layer
 from dsh_memory.store.ledger import Author
-from dsh_memory.store.secrets import redact
 from dsh_memory.store.transaction import Transaction
+from dsh_memory.text.redact import redact
+from dsh_memory.text.strings import one_line, well_formed
 
 FILE = ".state/sources.jsonl"
 BATCH = "batch-"  # begins the id of a distillation's record, which names its messages once for all that it wrote
@@ -34,12 +35,12 @@ class Section(Struct, frozen=True, omit_defaults=True):
 
 
 def digest_of(body: str) -> str:
-    return disk.digest(markdown.one_line(body))
+    return disk.digest(one_line(body))
 
 
 def prose(text: str) -> str:
     """Model-written or quoted text, made safe to stand in a block."""
-    lines = markdown.escape(redact(markdown.well_formed(text))).strip().splitlines()
+    lines = markdown.escape(redact(well_formed(text))).strip().splitlines()
     # Git would take these for conflict markers, and so would we.
     return "\n".join(f"\\{line}" if line.startswith(("<<<<<<<", ">>>>>>>", "|||||||")) else line for line in lines)
 

@@ -11,9 +11,9 @@ from typing import Any
 import msgspec
 
 from dsh_memory import config
+from dsh_memory.i18n import DshMemoryError, Notice
 from dsh_memory.store import disk
 from dsh_memory.store.home import own_folder
-from dsh_memory.texts import DshMemoryError, Notice
 
 
 def path_of(home: Path) -> Path:

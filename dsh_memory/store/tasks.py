@@ -6,10 +6,11 @@ from typing import Literal
 
 from msgspec import Struct
 
+from dsh_memory.i18n import say
 from dsh_memory.store import markdown
 from dsh_memory.store.layer import Layer
 from dsh_memory.store.records import Evidence, Route
-from dsh_memory.texts import say
+from dsh_memory.text.strings import one_line
 
 FILE = ".state/tasks.jsonl"
 Status = Literal["requested", "in_progress", "blocked", "completed", "cancelled", "reopened"]
@@ -80,7 +81,7 @@ def timeline(task: Task, language: str, last: int = 0) -> str:
             "task.event",
             date=event.evidence.time.date(),
             status=say(language, f"task.{event.status}"),
-            quote=markdown.one_line(event.evidence.quote),
+            quote=one_line(event.evidence.quote),
         )
         for event in task.events[-last:]
     ]

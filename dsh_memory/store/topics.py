@@ -6,11 +6,11 @@ import datetime as dt
 from collections import Counter
 from contextlib import suppress
 
+from dsh_memory.i18n import DshMemoryError, say
 from dsh_memory.store import blocks, ledger, notes, sections
 from dsh_memory.store.layer import Layer
 from dsh_memory.store.records import KINDS
 from dsh_memory.store.transaction import change
-from dsh_memory.texts import DshMemoryError, say
 
 FILE = "index.md"
 _BLOCK = "index"

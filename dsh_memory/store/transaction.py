@@ -13,9 +13,9 @@ from typing import Literal, TypeVar
 
 import msgspec
 
+from dsh_memory.i18n import DshMemoryError, say
 from dsh_memory.store import disk, ledger, scaffold
 from dsh_memory.store.layer import Layer
-from dsh_memory.texts import DshMemoryError
 
 T = TypeVar("T")
 _PLAN = ".state/unfinished.json"
@@ -133,10 +133,30 @@ def change(layer: Layer) -> Iterator[Transaction]:
     with disk.explained(layer.root), disk.lock(layer.path(".state/lock")):
         _finish(layer)
         transaction = Transaction(layer)
-        scaffold.prepare(transaction)
+        prepare(transaction)
         transaction.commit()
         yield transaction
         transaction.commit()
+
+
+def prepare(transaction: Transaction) -> None:
+    """Runs before every change, and writes only what is missing."""
+    layer = transaction.layer
+    scaffold.check_format(layer)
+    for name, rules in ((".gitignore", scaffold.IGNORED[layer.scope]), (".gitattributes", scaffold.MERGED)):
+        if scaffold.HEADING.encode() not in transaction.data(name):
+            transaction.append(name, f"{scaffold.HEADING}\n{rules}")
+    if not layer.stamp(".format"):
+        transaction.write(".format", f"{scaffold.FORMAT}\n")
+        if layer.scope == "global" and not layer.stamp("README.md"):
+            # In both languages, so that two machines write the same file.
+            transaction.write("README.md", "\n".join(say(language, "store.readme") for language in ("en", "zh")))
+    if layer.scope == "project" and not layer.stamp(layer.acceptance) and layer.accepted:
+        mark_accepted(transaction)
+
+
+def mark_accepted(transaction: Transaction) -> None:
+    transaction.write(transaction.layer.acceptance, "\n")
 
 
 def recover(layer: Layer) -> None:

@@ -8,24 +8,15 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from dsh_memory.store import disk
 from dsh_memory.store.layer import Layer
-from dsh_memory.store.markdown import well_formed
 from dsh_memory.store.records import Logged
-from dsh_memory.store.secrets import redact
 from dsh_memory.store.transaction import Transaction
+from dsh_memory.text.redact import redact
+from dsh_memory.text.strings import clip, well_formed
 
 PENDING = ".pending/pending.jsonl"
 MAX_MESSAGE_CHARS = 8000
 _DAYS_AROUND = 5
 _SEEN_FILES = 64  # so that a look-up reads a few hundred kB at a million messages
-
-
-def clip(text: str, limit: int) -> str:
-    """The head and the tail of a long text."""
-    gap = "\n…\n"
-    if len(text) <= limit:
-        return text
-    head = (limit - len(gap)) // 2
-    return text[:head] + gap + text[len(text) - (limit - len(gap) - head) :]
 
 
 def storable(text: str) -> str:
@@ -150,3 +141,15 @@ def expire(transaction: Transaction, today: dt.date, spared: Collection[str]) ->
 def _has_own_turns(data: bytes) -> bool:
     """Spares reading years of imported days line by line, every day."""
     return data.count(b"\n") != data.count(b'"imported":true')
+
+
+def by_conversation(messages: Iterable[Logged]) -> dict[str, list[list[Logged]]]:
+    """Messages as turns. Imported ones have no numbers: there a turn is a message and the replies to it."""
+    conversations: dict[str, list[list[Logged]]] = {}
+    for message in sorted(messages, key=lambda message: (message.turn, message.time.timestamp())):
+        known = conversations.setdefault(message.session, [])
+        if known and known[-1][0].turn == message.turn and (message.turn or not message.is_human):
+            known[-1].append(message)
+        else:
+            known.append([message])
+    return dict(sorted(conversations.items(), key=lambda item: item[1][0][0].time.timestamp()))

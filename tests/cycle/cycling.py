@@ -3,7 +3,7 @@
 import datetime as dt
 import json
 
-from dsh_memory.curate.cycle import jobs
+from dsh_memory.cycle import jobs
 from dsh_memory.store.records import Route
 from tests.world import World
 

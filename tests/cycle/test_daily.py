@@ -3,7 +3,7 @@ import json
 import pytest
 
 from dsh_memory import DshMemoryError, Message
-from dsh_memory.curate.model import ModelError, ModelReply
+from dsh_memory.core.model import ModelError, ModelReply
 from dsh_memory.store import turns
 from tests.cycle.cycling import CLOUD, block, day, echo, reasons, shown
 from tests.world import ROUTE, git

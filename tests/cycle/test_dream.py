@@ -1,6 +1,6 @@
 import pytest
 
-from dsh_memory.curate.model import ModelError
+from dsh_memory.core.model import ModelError
 from tests.cycle.cycling import CLOUD, block, day, echo, reasons, shown
 from tests.world import ROUTE
 

@@ -1,6 +1,6 @@
 import pytest
 
-from dsh_memory.curate import tracing
+from dsh_memory.forget import targets
 from tests.cycle.cycling import block, day, echo
 
 SECRET = "My gym locker 4417 sticks"
@@ -115,13 +115,13 @@ def test_an_answer_under_way_during_a_forget_is_dropped(world, kind, options):
 def test_a_job_that_starts_in_the_middle_of_a_forget_leaves_nothing_behind(world, monkeypatch):
     world.model.default = reworded
     world.journal(day(10), SECRET)
-    trace = tracing.trace
+    trace = targets.trace
 
     def trace_then_dream(*arguments):
         doomed = trace(*arguments)
         world.run("dream")
         return doomed
 
-    monkeypatch.setattr(tracing, "trace", trace_then_dream)
+    monkeypatch.setattr(targets, "trace", trace_then_dream)
     world.memory.forget("locker 4417")
     assert traces(world) == []

@@ -3,7 +3,7 @@
 import pytest
 
 from dsh_memory import ModelError
-from dsh_memory.curate import lookup
+from dsh_memory.recall import visibility
 from tests.cycle.cycling import day
 
 
@@ -34,7 +34,7 @@ def test_a_dream_made_before_the_removal_stays_out_of_recall(world, note):
     world.memory.remove(note.id)
     world.go(day(11))
     world.run("dream")
-    muted = lookup.muted(world.context)
+    muted = visibility.muted(world.context)
     assert "dream-2026-03-10" in muted and "dream-2026-03-11" not in muted
     assert world.read("DREAMS.md").count("1240") == 2
 

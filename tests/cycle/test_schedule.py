@@ -5,8 +5,8 @@ import msgspec
 import pytest
 
 from dsh_memory import DshMemoryError
-from dsh_memory.curate.model import ModelError
-from dsh_memory.plugins.runtime import Runtime
+from dsh_memory.core.model import ModelError
+from dsh_memory.runtime import Runtime
 from tests.cycle.cycling import day, echo, shown
 
 

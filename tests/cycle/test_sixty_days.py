@@ -4,7 +4,7 @@ import datetime as dt
 import re
 from collections import Counter
 
-from dsh_memory.curate.model import ModelError
+from dsh_memory.core.model import ModelError
 from dsh_memory.store import journals
 from tests.cycle.cycling import CLOUD, day, echo
 from tests.world import ROUTE

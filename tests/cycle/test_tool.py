@@ -3,7 +3,7 @@ import json
 import pytest
 
 from dsh_memory import DshMemoryError
-from dsh_memory.curate.model import ModelError
+from dsh_memory.core.model import ModelError
 from tests.cycle.cycling import day
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from dsh_memory.curate.model import ModelError
+from dsh_memory.core.model import ModelError
 from tests.cycle.cycling import block, day, reasons
 
 REVIEW = "weekly/2026-03-09_2026-03-15.md"

@@ -7,7 +7,7 @@ import random
 import sys
 
 from dsh_memory import Message, Turn
-from dsh_memory.plugins.runtime import Runtime
+from dsh_memory.runtime import Runtime
 
 STEPS = (
     "turn",

@@ -4,7 +4,7 @@ import datetime as dt
 from contextlib import closing
 
 from dsh_memory import Message, Turn
-from dsh_memory.plugins.runtime import Runtime
+from dsh_memory.runtime import Runtime
 from dsh_memory.store.records import Route
 from tests.host.harness import eventually
 from tests.host.stub_model import Reply

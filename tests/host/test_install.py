@@ -7,7 +7,7 @@ import pytest
 
 from dsh_memory.host import profiles
 from dsh_memory.host.install import install, uninstall
-from dsh_memory.texts import DshMemoryError
+from dsh_memory.i18n import DshMemoryError
 
 
 def tree(folder):

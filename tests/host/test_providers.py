@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from dsh_memory.curate import calls
-from dsh_memory.texts import catalogue
+from dsh_memory.core import model_calls
+from dsh_memory.i18n import catalogue
 from tests.host.harness import Home, eventually
 from tests.host.stub_model import Reply, StubModel
 from tests.host.test_services import ASKING, FLASH, LOCAL, complete
@@ -58,7 +58,7 @@ def host(tmp_path_factory):
 )
 def test_a_failure_arrives_with_a_code_that_is_classed_and_explained(host, reply, route, code, is_batch_fault):
     assert complete(host, reply, route) == code
-    assert (code in calls.BATCH_FAULTS) == is_batch_fault
+    assert (code in model_calls.BATCH_FAULTS) == is_batch_fault
     assert f"model.{code}" in catalogue("en").keys() & catalogue("zh").keys()
 
 

@@ -8,8 +8,8 @@ import msgspec
 
 import dsh_memory
 from dsh_memory import cli, config, hookspecs
-from dsh_memory.host.panel import OPERATIONS
 from dsh_memory.host.sidecar import Methods
+from dsh_memory.panel import OPERATIONS
 
 
 def parameters(function):

@@ -10,7 +10,7 @@ import msgspec
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from dsh_memory.host import panel
+from dsh_memory import panel
 from dsh_memory.store import settings_file
 from tests.host.harness import Home
 from tests.host.stub_model import StubModel

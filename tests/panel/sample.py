@@ -2,7 +2,7 @@
 
 import datetime as dt
 
-from dsh_memory.curate.cycle import jobs
+from dsh_memory.cycle import jobs
 
 # Days ago, what the user says, and what the model makes of it: a kind of note, a task's status, or nothing.
 _SAID = (

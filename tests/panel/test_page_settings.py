@@ -5,7 +5,7 @@ import json
 from playwright.sync_api import expect
 
 from dsh_memory import config
-from dsh_memory.curate import calls
+from dsh_memory.core import model_calls
 from dsh_memory.store import settings_file
 from tests.host.harness import eventually
 
@@ -38,7 +38,7 @@ def test_the_card_saves_each_kind_of_field_and_the_next_model_call_uses_it(site,
     chat.setting("autoPromote").get_by_role("switch").click()
     chat.setting("tools").get_by_label("memory_dream").click()
     prompt = chat.setting("distillPrompt")
-    expect(prompt.get_by_role("textbox")).to_have_value(calls.prompt_text("distil"))
+    expect(prompt.get_by_role("textbox")).to_have_value(model_calls.prompt_text("distil"))
     prompt.get_by_role("textbox").fill("Keep only recipes.")
     chat.page.keyboard.press("Tab")
     expect(prompt.get_by_role("status")).to_have_text("Saved")
@@ -52,7 +52,7 @@ def test_the_card_saves_each_kind_of_field_and_the_next_model_call_uses_it(site,
     assert site.model.jobs[-1].body["model"] == "deepseek-v4-pro"
 
     chat.press("Restore default", prompt)
-    expect(prompt.get_by_role("textbox")).to_have_value(calls.prompt_text("distil"))
+    expect(prompt.get_by_role("textbox")).to_have_value(model_calls.prompt_text("distil"))
     assert "distillPrompt" not in stored(live)
 
 

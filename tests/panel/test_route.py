@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from dsh_memory import DshMemoryError, Message, config
-from dsh_memory.curate.model import ModelError
-from dsh_memory.host import panel, panel_markdown
-from dsh_memory.plugins.runtime import Runtime
+from dsh_memory import DshMemoryError, Message, config, panel
+from dsh_memory.core.model import ModelError
+from dsh_memory.i18n import catalogue
+from dsh_memory.panel import markdown_tree
+from dsh_memory.runtime import Runtime
 from dsh_memory.store import settings_file
-from dsh_memory.texts import catalogue
 from tests.host.harness import eventually
 from tests.panel import sample
 from tests.world import git
@@ -189,7 +189,7 @@ def test_what_was_forgotten_is_in_no_view(world, call):
 
 
 def test_markdown_keeps_its_structure_and_nothing_that_could_load_or_run():
-    assert panel_markdown.tree("3. **a** `b`\n\n<b onclick=x>c</b> ![d](e) <https://f.example>") == [
+    assert markdown_tree.tree("3. **a** `b`\n\n<b onclick=x>c</b> ![d](e) <https://f.example>") == [
         ["ol", {"start": 3}, ["li", {}, ["strong", {}, "a"], " ", ["code", {}, "b"]]],
         ["p", {}, "<b onclick=x>c</b> ![d](e) <https://f.example>"],
     ]

@@ -9,9 +9,9 @@ import apsw
 import pytest
 
 from dsh_memory import DshMemoryError
-from dsh_memory.search import database, index, writer
+from dsh_memory.search import database, freshness, index, writer
 from dsh_memory.search.finder import Finder
-from dsh_memory.store import passages, watch
+from dsh_memory.store import passages
 
 
 @pytest.fixture
@@ -60,8 +60,8 @@ def test_a_hand_edit_is_seen_at_once(shelf):
 
 
 def test_changes_to_old_files_among_many_are_seen(shelf, monkeypatch):
-    monkeypatch.setattr(watch, "_TRUSTED_SECONDS", 1000)
-    monkeypatch.setattr(watch, "_CLOCK_TICK_NS", 0)
+    monkeypatch.setattr(freshness, "_TRUSTED_SECONDS", 1000)
+    monkeypatch.setattr(freshness, "_CLOCK_TICK_NS", 0)
     shelf.told("The first day", on="2020-01-01")
     pages = [shelf.write(f"diary/2025-{month:02}-{day:02}.md", "Calm.\n") for month in (1, 2) for day in range(1, 29)]
     for age, path in enumerate([*pages, shelf.root / ".raw/2020-01-01.jsonl", shelf.root / ".state"]):

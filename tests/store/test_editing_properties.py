@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dsh_memory.store import blocks, markdown, sections
+from dsh_memory.text.strings import one_line, well_formed
 
 PIECES = [
     "- ",
@@ -28,7 +29,7 @@ PIECES = [
 ]
 pieces = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=40).map("".join)
 documents = st.tuples(st.sampled_from(["", markdown.BOM]), pieces).map("".join)
-texts = pieces.map(markdown.well_formed).map(markdown.one_line).filter(bool)
+texts = pieces.map(well_formed).map(one_line).filter(bool)
 DAY = dt.date(2026, 3, 4)
 thorough = settings(max_examples=300, deadline=None, derandomize=True, database=None)
 

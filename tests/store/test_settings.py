@@ -7,9 +7,9 @@ import pytest
 
 import dsh_memory
 from dsh_memory import DshMemoryError, Memory
-from dsh_memory.plugins.runtime import Runtime
+from dsh_memory.i18n import catalogue
+from dsh_memory.runtime import Runtime
 from dsh_memory.store import settings_file
-from dsh_memory.texts import catalogue
 
 
 @pytest.mark.parametrize(

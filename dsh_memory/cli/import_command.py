@@ -1,0 +1,141 @@
+"""`dsh-memory import`: a source's memory, together with the settings that belong to it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from contextlib import closing
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from dsh_memory import config
+from dsh_memory.hookspecs import Reply
+from dsh_memory.host import patches, profiles
+from dsh_memory.i18n import DshMemoryError, Notice
+from dsh_memory.runtime import Runtime
+from dsh_memory.store import settings_file
+from dsh_memory.store.home import global_root
+from dsh_memory.transfer import apply, detect, export, from_dreaming, report
+from dsh_memory.transfer.batch import Progress, storable
+
+# How each plugin behaves unless told otherwise, where we would not.
+_IMPLIED: dict[str, dict[str, Any]] = {
+    patches.LAYERED: {"timeZone": "Asia/Shanghai"},
+    patches.THREE_LAYER: {},
+    patches.DREAMING: {"autoRecallTrust": "published"},
+}
+_GLOBAL_FOLDERS = ("root", "legacyRoot")
+
+
+class _Offer(Struct):
+    """Settings that could be carried over, and why others cannot."""
+
+    values: dict[str, Any] = {}
+    notices: list[Notice] = []
+
+    def add(self, key: str, value: object, origin: str) -> None:
+        try:
+            config.validate({key: value})
+        except DshMemoryError:
+            self.refuse("carry.unusable", key, origin)
+        else:
+            self.values[key] = value
+
+    def refuse(self, why: str, key: str, origin: str) -> None:
+        self.notices.append(Notice(why, {"name": key[:60], "origin": origin}))  # the value may be a secret
+
+
+def run(
+    home: Path,
+    profile: str | None,
+    workspace: Path,
+    path: Path | None,
+    choices: detect.Choices,
+    *,
+    dry_run: bool,
+    progress: Progress,
+) -> Reply:
+    """With no `path`: the settings of the other memory plugins in `home`, and dreaming's state if there is one."""
+    fixed, offer = settings_file.profile_settings(home, profile), _Offer()
+    source = path or (home / from_dreaming.STATE if (home / from_dreaming.STATE).is_file() else None)
+    form = source and detect.form_of(source)
+    if source and form == "export":
+        offer = _from_export(export.manifest_of(source).settings)
+    elif form in (None, "dreaming"):
+        offer = _from_plugins(home, profile, list(_IMPLIED) if path is None else [patches.DREAMING], bool(form))
+    chosen = {**settings_file.stored(home)[0], **fixed}
+    # In a home that is in use, an export's rawKeepDays or model would change every other project too.
+    is_settled = form == "export" and _is_used(home, config.validate(chosen)[0])
+    carried = {key: value for key, value in offer.values.items() if key not in chosen and not is_settled}
+    notices = [
+        Notice("carry.set" if key in carried else "carry.kept", {"name": key, "value": _shown(value)})
+        for key, value in offer.values.items()
+        if _shown(chosen.get(key)) != _shown(value)
+    ]
+    # The import runs under the new settings, which are saved only once it has succeeded.
+    overlay = {key: value for key, value in carried.items() if key not in ("notesEnabled", "legacyRoot")}
+    data: dict[str, object] = {"dry_run": dry_run, "settings": carried}
+    with closing(Runtime(home, config={**overlay, **fixed})) as runtime:
+        context, language = runtime.context(workspace), runtime.language
+        lines = [] if source or offer.values or offer.notices else [context.say("import.noPlugins", home=home)]
+        if source:
+            shipment = detect.read(context, source, choices)
+            tally = apply.deliver(context, shipment, dry_run=dry_run, progress=progress)
+            lines += map(storable, report.imported(context, str(source), shipment, tally))
+            left_out = [storable(why.say(language)) for why in shipment.left_out.values()]
+            data |= {"kind": shipment.kind, **msgspec.structs.asdict(tally), "left_out": left_out}
+        if not dry_run and carried:
+            settings_file.save(home, carried)
+        lines += dict.fromkeys(notice.say(language) for notice in notices + offer.notices)
+        lines = [*(lines or [context.say("import.nothingNew")]), *([context.say("import.dryRun")] if dry_run else [])]
+    return Reply("\n".join(lines), data | {"report": lines})
+
+
+def _shown(value: object) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+def _is_used(home: Path, settings: config.Settings) -> bool:
+    """A project's first write also enters it in the global layer."""
+    return (global_root(home, settings) / ".format").exists()
+
+
+def _from_export(values: Mapping[str, Any]) -> _Offer:
+    """A file must not choose where memory is written."""
+    offer = _Offer()
+    for key, value in values.items():
+        folder = PureWindowsPath(str(value))  # knows the separators and roots of every system
+        leaves = folder.anchor or str(value).startswith("~") or not folder.parts or {"..", ".git"} & set(folder.parts)
+        if key in _GLOBAL_FOLDERS or (key == "notesDir" and leaves):
+            offer.notices.append(Notice("carry.folder", {"name": key, "value": _shown(value)}))
+        elif key in config.schema():
+            offer.add(key, value, export.MANIFEST)
+        else:
+            offer.refuse("carry.unknown", key, export.MANIFEST)
+    return offer
+
+
+def _from_plugins(home: Path, profile: str | None, plugins: list[str], has_dreaming_state: bool) -> _Offer:
+    """Settings that have one of our names, whatever their case, from plugins that are on or off."""
+    ours = {key.lower(): key for key in config.schema()}
+    offer, disputed = _Offer(), set[str]()
+    used = {patches.DREAMING} if has_dreaming_state else set()
+    for name in [profile] if profile else profiles.existing(home):
+        for plugin, row in patches.rows(home, profiles.inspect(home, name)).items():
+            used |= {plugin} & set(plugins)
+            for given, value in row.config.items() if plugin in plugins else ():
+                key = ours.get(re.sub("[-_]", "", str(given)).lower())
+                if key is None or (key in _GLOBAL_FOLDERS and plugin != patches.THREE_LAYER):
+                    offer.refuse("carry.unknown", str(given), plugin)
+                elif offer.values.get(key, value) != value:
+                    disputed.add(key)
+                else:
+                    offer.add(key, value, plugin)
+    unusable = {notice.values["name"] for notice in offer.notices}
+    implied = {key: value for plugin in sorted(used) for key, value in _IMPLIED[plugin].items() if key not in unusable}
+    offer.values = {key: value for key, value in (implied | offer.values).items() if key not in disputed}
+    offer.notices += (Notice("carry.disputed", {"name": key}) for key in sorted(disputed))
+    return offer

@@ -1,0 +1,1 @@
+"""What every operation is given: the Context, the model and the host."""

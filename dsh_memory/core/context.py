@@ -1,0 +1,127 @@
+"""Everything that an operation on one project's memory needs, in one value."""
+
+from __future__ import annotations
+
+import datetime as dt
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from dsh_memory.config import Settings
+from dsh_memory.core.host_protocol import Host
+from dsh_memory.core.model import Model
+from dsh_memory.i18n import DshMemoryError, Notice, say
+from dsh_memory.store import exclusions, home, ledger, scaffold, sections, topics, transaction
+from dsh_memory.store.editor import Editor, new_change_id
+from dsh_memory.store.layer import Layer
+from dsh_memory.store.ledger import Author
+from dsh_memory.store.records import Scope
+
+if TYPE_CHECKING:
+    from dsh_memory.search.finder import Finder
+
+Clock = Callable[[], dt.datetime]
+Editors = dict[Scope, Editor]
+
+
+class Context(Struct, kw_only=True):
+    home: Path
+    settings: Settings
+    project: Layer
+    shared: Layer  # the global layer
+    finder: Finder
+    model: Model | None = None
+    host: Host | None = None
+    clock: Clock | None = None
+    started: dt.datetime | None = None  # when the host started
+    warnings: list[Notice] = []  # about the settings
+
+    def __post_init__(self) -> None:
+        for layer in (self.project, self.shared):
+            scaffold.check_format(layer)
+            transaction.recover(layer)
+        if self.project.root.is_dir():
+            home.register(self.project)
+
+    def now(self) -> dt.datetime:
+        return self.local(self.clock()) if self.clock else dt.datetime.now(self.settings.zone)
+
+    def local(self, time: dt.datetime) -> dt.datetime:
+        zone = self.settings.zone
+        return time.astimezone(zone) if time.tzinfo else time.replace(tzinfo=zone)
+
+    def say(self, key: str, /, **values: object) -> str:
+        return say(self.settings.spoken_language, key, **values)
+
+    def explain(self, error: DshMemoryError) -> str:
+        return error.notice.say(self.settings.spoken_language)
+
+    @property
+    def own(self) -> Path:
+        return self.shared.own
+
+    @property
+    def is_public(self) -> bool:
+        """Strangers talk to this agent."""
+        return self.settings.audience == "shared"
+
+    @property
+    def layers(self) -> list[Layer]:
+        """What this project reads."""
+        return [self.project] if self.is_public else [self.project, self.shared]
+
+    @property
+    def excluded(self) -> exclusions.Exclusions:
+        return exclusions.read(self.shared)
+
+    def layer(self, scope: str) -> Layer:
+        if scope not in ("project", "global"):
+            raise DshMemoryError("input.choice", name="scope", value=str(scope)[:40], allowed="project, global")
+        if scope == "global" and self.is_public:
+            raise DshMemoryError("input.noGlobal")
+        return self.project if scope == "project" else self.shared
+
+    def within(self, scope: str | None) -> list[Layer]:
+        return self.layers if scope is None else [self.layer(scope)]
+
+    def every_layer(self) -> list[Layer]:
+        """This project, every other one that this machine knows, and the global layer last."""
+        others = [layer for layer in home.known_layers(self.home, self.settings) if layer.root != self.project.root]
+        return [self.project, *others, self.shared]
+
+    @contextmanager
+    def changing(self, layer: Layer) -> Iterator[transaction.Transaction]:
+        """A transaction that stores something new, which the master switch forbids."""
+        if not self.settings.notes_enabled:
+            raise DshMemoryError("input.disabled")
+        home.introduce(layer, self.shared)
+        with transaction.change(layer) as opened:
+            yield opened
+
+    def _latest_change(self) -> str:
+        ids = [change.id for layer in self.layers for change in ledger.read(layer).changes]
+        return max([*ids, *(section.change for section in sections.read(self.project).values())], default="")
+
+    @contextmanager
+    def editing(
+        self, author: Author, layers: Sequence[Layer], session: str = "", *, follows: str = ""
+    ) -> Iterator[Editors]:
+        """Editors for `layers`, whose changes share one id in the history."""
+        with ExitStack() as stack:
+            ordered = sorted(layers, key=lambda layer: layer.scope == "global")
+            opened, now = [stack.enter_context(self.changing(layer)) for layer in ordered], self.now()
+            change_id = new_change_id(now, self._latest_change())
+            editors: Editors = {
+                each.layer.scope: Editor(each, author, now, change_id, session, follows) for each in opened
+            }
+            yield editors
+            for editor in editors.values():
+                editor.finish()
+            if len(editors) == 2 and editors["global"].changes:
+                editors["project"].transaction.commit_with(editors["global"].transaction, change_id)
+        for editor in editors.values():
+            if editor.changes or editor.layer is self.project:
+                topics.refresh(editor.layer, now.date())

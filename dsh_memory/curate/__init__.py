@@ -1,1 +1,0 @@
-"""Deciding what is kept: distillation, evidence, review, forgetting and the slow cycle."""

@@ -1,0 +1,1 @@
+"""From a turn to a note: capture, the queue, distillation and admission."""

@@ -1,0 +1,107 @@
+"""What a distillation shows the model: the turns, and the notes and tasks that they may bear on."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+from dsh_memory.core.context import Context
+from dsh_memory.evidence import excerpts, pasted
+from dsh_memory.store import ledger, notes, tasks, turns
+from dsh_memory.store.records import Logged, Note
+from dsh_memory.text.strings import CJK, shorten
+from dsh_memory.text.terms import terms
+
+Batch = Sequence[Sequence[Logged]]  # turns of one conversation, held with one model
+_REPLY_CHARS = 1000
+_ANSWERED_ITEM_CHARS = 200  # more room for each question that the user answers by its number
+_PASTED_CHARS = 1200
+_KNOWN_NOTES = 40
+
+
+def shown_text(message: Logged, answer: str = "") -> str:
+    """The user's own words are never cut. `answer` is the message that follows a reply."""
+    if message.is_assistant:
+        room = _REPLY_CHARS + _ANSWERED_ITEM_CHARS * min(len(excerpts.answered_items(answer)), 12)
+        return excerpts.abridge(message.text, room, answer=answer)
+    own = len(message.text) - sum(end - start for start, end in pasted.spans(message.text))
+    return excerpts.abridge(message.text, own + _PASTED_CHARS)
+
+
+def earlier_reply(context: Context, batch: Batch) -> list[Logged]:
+    """The reply before the batch, if this model gave it: an "ok" may come long after what it agrees to."""
+    first = batch[0][0]
+    before = turns.around(context.project, first.session, first.time)
+    at = next((at for at, message in enumerate(before) if message.key == first.key), 0)
+    return [m for m in before[:at][-1:] if m.is_assistant and m.route == batch[0][-1].route]
+
+
+def prompt(context: Context, batch: Batch, earlier: Sequence[Logged] = (), known: dict[str, Note] | None = None) -> str:
+    """Without `known`, only the turns are shown."""
+    messages = [*earlier, *(message for turn in batch for message in turn)]
+    answers = [*(message.text for message in messages[1:]), ""]
+    texts = {message.key: shown_text(message, answer) for message, answer in zip(messages, answers, strict=True)}
+    shown: dict[str, Any] = {"other_languages": _other_languages(context, messages, known or {})}
+    if known is not None:
+        shown |= {"known_notes": _known_notes(context, messages, known), "known_tasks": _known_tasks(context)}
+    shown["earlier"] = "\n".join(texts[message.key] for message in earlier)
+    shown["turns"] = [
+        {
+            "turn": number,
+            "date": f"{context.local(turn[0].time):%Y-%m-%d %A}",
+            "messages": [{"speaker": message.speaker, "text": texts[message.key]} for message in turn],
+        }
+        for number, turn in enumerate(batch, 1)
+    ]
+    return msgspec.json.encode({key: value for key, value in shown.items() if value}).decode()
+
+
+def _other_languages(context: Context, messages: Sequence[Logged], known: dict[str, Note]) -> list[str]:
+    """The languages that the user has been seen to use, besides that of these turns."""
+
+    def language_of(text: str) -> str:
+        return "Chinese" if re.search(f"[{CJK}]", text) else "English"
+
+    here = Counter(language_of(message.text) for message in messages if message.is_human).most_common(1)
+    seen = {language_of(note.text) for note in known.values()} | {language_of(m.text) for m in messages if m.is_human}
+    seen.add("Chinese" if context.settings.spoken_language == "zh" else "English")
+    return sorted(seen - {name for name, _ in here})
+
+
+def _known_notes(context: Context, messages: Sequence[Logged], known: dict[str, Note]) -> list[dict[str, str]]:
+    """The notes that these turns are most likely to repeat or correct."""
+    # "No, it's 8300 now" names nothing: its subject is in the reply before it.
+    spoken = [set(terms(" ".join(m.text for m in messages if m.is_assistant is side))) for side in (False, True)]
+    ledgers = [ledger.read(layer) for layer in context.layers]
+    topics = {key: topic for each in ledgers for key, topic in each.topics.items()}
+    newest = notes.newest_first(list(known.values()))
+    words = {note: set(terms(f"{note.text} {topics.get(note.id, '')}")) for note in newest}
+    frequency = Counter(word for found in words.values() for word in found)
+
+    def relevance(note: Note) -> float:
+        own, replied = (math.fsum(1 / frequency[word] for word in words[note] & said) for said in spoken)
+        is_from_here = any(e.session == messages[0].session for k in ledgers for e in k.evidence.get(note.id, ()))
+        # A rule may be corrected in other words ("I use Zed now"), so it fills any room that is left.
+        return own + replied / 2 + is_from_here + (0.01 if note.is_rule else 0)
+
+    def shown(note: Note) -> dict[str, str]:
+        state = note.place if note.place in ("held", "rejected") else "inferred" if note.trust == "inferred" else ""
+        fields = {"id": note.id, "kind": note.kind, "scope": "global" if note.scope == "global" else "", "state": state}
+        fields |= {"topic": topics.get(note.id, ""), "text": shorten(note.text, 200)}
+        return {name: value for name, value in fields.items() if value}
+
+    wanted = (note for note in words if note.place != "rejected" or words[note] & spoken[0])
+    return [shown(note) for note in sorted(wanted, key=relevance, reverse=True)[:_KNOWN_NOTES]]
+
+
+def _known_tasks(context: Context) -> list[dict[str, str]]:
+    if not context.settings.task_tracking or context.is_public:
+        return []
+    known = list(tasks.read(context.project).values())
+    shown = [task for task in known if task.is_open][:20] + [task for task in known if not task.is_open][:5]
+    return [{"id": task.id, "title": task.title, "project": task.project, "status": task.status} for task in shown]

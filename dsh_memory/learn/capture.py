@@ -1,0 +1,84 @@
+"""Getting messages in: a live turn, or many from elsewhere. Neither calls a model."""
+
+from __future__ import annotations
+
+import datetime as dt
+from collections.abc import Iterable, Sequence
+
+from dsh_memory.core.context import Context
+from dsh_memory.i18n import DshMemoryError
+from dsh_memory.store import episodes, turns
+from dsh_memory.store.records import Logged, Message, Route, Turn, role_of
+from dsh_memory.text.strings import well_formed
+
+_MAX_NAME_CHARS = 500
+_MESSAGES_PER_COMMIT = 20_000
+
+
+def _check(message: Message) -> None:
+    if not isinstance(message, Message):
+        raise DshMemoryError("input.message", name="Message", id=repr(message)[:40])
+    for name in ("id", "session", "speaker"):
+        value = getattr(message, name)
+        if not isinstance(value, str) or not 0 < len(value) <= _MAX_NAME_CHARS or value != well_formed(value):
+            raise DshMemoryError("input.message", name=name, id=repr(message.id)[:40])
+    if not isinstance(message.text, str):
+        raise DshMemoryError("input.message", name="text", id=repr(message.id))
+    if not isinstance(message.time, dt.datetime) or not 1900 <= message.time.year < 9999:
+        raise DshMemoryError("input.message", name="time", id=repr(message.id))
+
+
+def logged(
+    context: Context, message: Message, turn: int = 0, route: Route | None = None, imported: bool = False
+) -> Logged:
+    time, text = context.local(message.time), turns.storable(message.text)
+    machine = context.project.machine
+    return Logged(message.id, message.session, time, role_of(message.speaker), text, turn, imported, route, machine)
+
+
+def admissible(context: Context, turn: Turn, *, imported: bool = False) -> list[Logged]:
+    """The turn as it would be stored: nothing, unless a person spoke in it and memory was on."""
+    if turn.subagent or not context.settings.notes_enabled or context.excluded.is_off(turn.session):
+        return []
+    for message in turn.messages:
+        _check(message)
+    allowed, excluded = context.settings.capture_sources, context.excluded
+    spoken = [m for m in turn.messages if m.is_assistant or turn.sources.get(m.id, "user") in allowed]
+    messages = [logged(context, m, turn.number, turn.route, imported) for m in spoken if m.text.strip()]
+    humans = [message for message in messages if not message.is_assistant]
+    asked = "\n".join(message.text for message in humans)
+    kept = [m for m in messages if not excluded.blocks(m) and not (m not in humans and excluded.is_echo(m, asked))]
+    # A reply may repeat what it answers, so it goes with any message that was excluded.
+    return kept if humans and set(humans) <= set(kept) else [m for m in kept if not m.is_assistant]
+
+
+def store_turns(context: Context, admitted: Sequence[Sequence[Logged]]) -> int:
+    """Log and queue turns that `admissible` gave. Returns how many were new."""
+    settings, new = context.settings, 0
+    if not any(admitted):
+        return 0
+    with context.changing(context.project) as transaction:
+        messages = [message for turn in admitted for message in turn]
+        fresh = set(turns.store(transaction, messages, log=settings.raw_enabled, queue=True))
+        for turn in admitted:
+            if turn and turn[0] in fresh:
+                new += 1
+                if settings.raw_enabled and settings.episode_summary != "off":
+                    episodes.add(transaction, turn[0].session, episodes.draft(turn))
+    return new
+
+
+def ingest(context: Context, messages: Iterable[Message], *, distill: bool) -> int:
+    """All messages are checked before any is stored. Returns how many were new."""
+    given = list(messages)
+    for message in given:
+        _check(message)
+    if not context.settings.raw_enabled and not distill:
+        raise DshMemoryError("input.noLog")
+    excluded, stored = context.excluded, 0
+    for start in range(0, len(given), _MESSAGES_PER_COMMIT):
+        chunk = (logged(context, m, imported=True) for m in given[start : start + _MESSAGES_PER_COMMIT])
+        wanted = [message for message in chunk if message.text.strip() and not excluded.blocks(message)]
+        with context.changing(context.project) as transaction:
+            stored += len(turns.store(transaction, wanted, log=context.settings.raw_enabled, queue=distill))
+    return stored

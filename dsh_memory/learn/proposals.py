@@ -1,0 +1,123 @@
+"""Reading a distillation's answer. One bad item does not spoil the rest, and near misses in spelling are understood."""
+
+from __future__ import annotations
+
+import re
+from contextlib import suppress
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from dsh_memory.core.model import ModelError
+from dsh_memory.i18n import say
+from dsh_memory.store.records import KINDS, Kind, Scope
+from dsh_memory.store.tasks import Status
+from dsh_memory.text.redact import redact
+from dsh_memory.text.strings import shorten, well_formed
+
+T = TypeVar("T")
+KEYS = ("notes", "tasks", "episodes", "keywords", "diary", "letter")
+_MOST_ITEMS = 60
+_MOST_CUES = 16
+_SCOPES = {"global": "global", "user": "global", "全局": "global", "project": "project", "项目": "project"}
+
+
+class Proposal(Struct, frozen=True):
+    """A note that a model wants kept. `accepted` is the user's agreement to a `quote` that is not their own."""
+
+    text: str
+    kind: Kind = "facts"
+    quote: str = ""
+    scope: Scope | None = None
+    topic: str = ""
+    replaces: tuple[str, ...] = ()
+    until: str = ""
+    accepted: str = ""
+    repeats: str = ""
+    cues: tuple[str, ...] = ()
+
+
+class TaskProposal(Struct, frozen=True):
+    status: Status
+    quote: str
+    title: str = ""
+    project: str = ""
+    task: str = ""
+    accepted: str = ""
+
+
+class Summary(Struct, frozen=True):
+    turn: int
+    summary: str
+    cues: tuple[str, ...] = ()
+
+
+class Answer(Struct, frozen=True):
+    """`prose` is the diary and the letter. `malformed` counts the notes and tasks that could not be read."""
+
+    notes: list[Proposal] = []
+    tasks: list[TaskProposal] = []
+    episodes: list[Summary] = []
+    keywords: tuple[str, ...] = ()
+    prose: dict[str, str] = {}
+    malformed: int = 0
+
+
+def label(text: str | None, limit: int = 60) -> str:
+    """A model's short name for something, fit to store."""
+    return shorten(redact(well_formed((text or "")[:1000])), limit)
+
+
+def words(given: object, most: int = _MOST_CUES) -> tuple[str, ...]:
+    """Cues or keywords, fit to store, from a list or from one string with commas."""
+    listed = (
+        re.split("[,，、;；]", given) if isinstance(given, str) else given if isinstance(given, list | tuple) else ()
+    )
+    return tuple(dict.fromkeys(filter(None, (label(w, 40) for w in listed[:_MOST_ITEMS] if isinstance(w, str)))))[:most]
+
+
+def read(given: dict[str, Any]) -> Answer:
+    """Raises ModelError if its notes are all malformed, or all that it has is: the turns must not be spent on that."""
+    listed = {key: _listed(given.get(key)) for key in ("notes", "tasks", "episodes")}
+    notes, tasks = _items(listed["notes"], Proposal), _items(listed["tasks"], TaskProposal)
+    summaries, keywords = _items(listed["episodes"], Summary), words(given.get("keywords"), 8)
+    prose = {key: text for key in ("diary", "letter") if isinstance(text := given.get(key), str) and text.strip()}
+    is_empty = not (notes or tasks or summaries or prose)
+    if (listed["notes"] and not notes) or (is_empty and any(value for key, value in given.items() if key in listed)):
+        raise ModelError("BAD_JSON")
+    malformed = len(listed["notes"]) + len(listed["tasks"]) - len(notes) - len(tasks)
+    return Answer(notes, tasks, summaries, keywords, prose, malformed)
+
+
+def _listed(given: object) -> list[object]:
+    return given if isinstance(given, list) else [given] if given else []
+
+
+def _items(listed: list[object], shape: type[T]) -> list[T]:
+    items = []
+    for item in listed[:_MOST_ITEMS]:
+        if isinstance(item, dict):
+            fields = {name: _field(name, value) for name, value in item.items() if value not in ("", None)}
+            with suppress(msgspec.ValidationError, UnicodeError):
+                items.append(msgspec.convert(fields, shape, strict=False))
+    return items
+
+
+def _field(name: str, value: object) -> object:
+    """A slip in a field that only describes a note must not cost the note."""
+    word = value.strip().lower() if isinstance(value, str) else ""
+    match name:
+        case "kind":
+            return next((k for k in KINDS if word[:4] == k[:4] or word == say("zh", f"kind.{k}")), "facts")
+        case "scope":
+            return _SCOPES.get(word)
+        case "status":
+            return re.sub("[ -]", "_", word).replace("done", "completed").replace("canceled", "cancelled")
+        case "cues":
+            return words(value)
+        case "replaces":
+            return [str(item) for item in _listed(value)]
+        case "quote" | "accepted" | "repeats" | "topic" | "until" | "project" | "task":
+            return next((str(item) for item in _listed(value) if type(item) in (str, int)), "")
+    return value

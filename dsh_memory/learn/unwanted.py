@@ -1,0 +1,51 @@
+"""Whether the user has already turned a proposed note down: by forgetting, rejecting, removing, undoing or editing."""
+
+from __future__ import annotations
+
+import datetime as dt
+from collections.abc import Sequence
+
+from dsh_memory.core.context import Context, Editors
+from dsh_memory.store import notes
+from dsh_memory.store.editor import Editor
+from dsh_memory.store.records import Evidence, Note
+from dsh_memory.text.terms import terms
+
+
+def reason(
+    context: Context,
+    editors: Editors,
+    note: Note,
+    evidence: Sequence[Evidence],
+    fresh_at: dt.datetime | None,
+    *,
+    is_new: bool,
+) -> str:
+    """Empty if they have not. `fresh_at` is when the owner said it, if they did: they may always say a thing again."""
+    if context.excluded.blocks_text(note.text, fresh_at):
+        return "forgotten"
+    for editor in editors.values():
+        known = editor.ledger
+        if note.id in known.rejected:
+            return "declined"
+        gone = [(made.note, made.time) for made in known.removed.values()]
+        gone += known.withdrawn.values() if is_new else ()
+        for old, time in gone:
+            if (old.id == note.id and (fresh_at is None or fresh_at < time)) or _rewords(editor, old, note, evidence):
+                return "removed"
+        deleted_by_hand = known.placed - editor.live.keys() - {made.note.id for made in editor.changes}
+        if is_new and any(_rewords(editor, known.latest[key], note, evidence) for key in deleted_by_hand):
+            return "removed"
+        if fresh_at is None and is_new and any(old.id == note.id for old in notes.read(editor.layer).retired):
+            return "outdated"
+    return ""
+
+
+def _rewords(editor: Editor, old: Note, new: Note, evidence: Sequence[Evidence]) -> bool:
+    """A tool may save a note before its turn is distilled, and the distillation then words it differently."""
+    earlier = editor.ledger.sources.get(old.id, ())
+    same_words = any(a.key == b.key and (a.quote in b.quote or b.quote in a.quote) for a in earlier for b in evidence)
+    if not same_words:
+        return False
+    first, second = set(terms(old.text)), set(terms(new.text))  # one sentence can give two notes
+    return 2 * len(first & second) >= min(len(first), len(second))

@@ -1,0 +1,48 @@
+"""What must be said beside a note wherever it is shown: that the user has disputed it, or what little it rests on."""
+
+from __future__ import annotations
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from dsh_memory.core.context import Context
+from dsh_memory.store import ledger, notes
+from dsh_memory.store.records import Evidence, Note
+
+# Holds of a correction that is in the user's own words.
+_CORRECTIONS = ("wide", "published", "unwritable")
+
+
+class Remark(Struct, frozen=True, omit_defaults=True):
+    """`doubt` is "unchecked" or "unsure", with the words that the note `rests_on`.
+
+    `disputed_by` is a newer note that would replace this one, and `dispute` the user's words for it.
+    """
+
+    doubt: str = ""
+    rests_on: Evidence | None = None
+    disputed_by: Note | None = None
+    dispute: Evidence | None = None
+
+
+def read(context: Context) -> dict[str, Remark]:
+    """By note id. Strangers are shown none: a remark holds words that were never published."""
+    found: dict[str, Remark] = {}
+    layers = [] if context.is_public else context.layers
+    ledgers = [ledger.read(layer) for layer in layers]
+    disputes = []
+    for layer, known in zip(layers, ledgers, strict=True):
+        live = notes.read(layer).live if known.doubts else {}
+        trusted = layer.accepted
+        for made in (*known.doubts.values(), *known.held.values()):
+            if not made.evidence or not (trusted or made.machine == layer.machine):
+                continue
+            if made.doubt and made.note.id in live:
+                found[made.note.id] = Remark(made.doubt.reason, made.evidence[-1])
+                disputes.append((made, made.doubt.disputes))
+            elif made.reason in _CORRECTIONS:
+                disputes.append((made, made.replaces))
+    for made, disputed in sorted(disputes, key=lambda pair: pair[0].evidence[-1].time.timestamp()):
+        for key in set(disputed) - {made.note.id}:
+            found[key] = replace(found.get(key, Remark()), disputed_by=made.note, dispute=made.evidence[-1])
+    return found

@@ -1,0 +1,120 @@
+"""How memory stands, and the work that the page can start."""
+
+from __future__ import annotations
+
+import datetime as dt
+import logging
+import threading
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from dsh_memory import status
+from dsh_memory.core import model_calls
+from dsh_memory.core.model import ModelError
+from dsh_memory.cycle import jobs
+from dsh_memory.hookspecs import Call
+from dsh_memory.i18n import DshMemoryError
+from dsh_memory.learn import queue
+from dsh_memory.learn.distil import Distilled
+from dsh_memory.memory import memory_of
+from dsh_memory.notes import review
+from dsh_memory.panel.request import Asked, Operation
+from dsh_memory.plugins.replies import Replies
+from dsh_memory.store import dated, disk, settings_file
+
+Kind = Literal["distill", "daily", "dream", "weekly"]
+_Outcome = Distilled | jobs.Report | DshMemoryError
+_RECENT_RUNS = 10
+_RESULT_SHOWN = dt.timedelta(minutes=5)  # after that, background work may have made it untrue
+
+
+class _Work(Struct):
+    """It runs apart from its request, since a dream may outlast a browser's patience, or the page."""
+
+    kind: Kind
+    turns: int  # pending when it began
+    outcome: _Outcome | None = None
+    ended: dt.datetime | None = None
+
+
+_latest: dict[Path, _Work] = {}  # by project folder
+_starting = threading.Lock()
+
+
+def _carry_out(asked: Asked, work: _Work) -> None:
+    outcome: _Outcome
+    try:
+        outcome = asked.memory.distill() if work.kind == "distill" else asked.memory.consolidate(work.kind)
+    except DshMemoryError as error:
+        outcome = error
+    except Exception as error:
+        logging.getLogger("dsh_memory").exception("the job %s failed", work.kind)
+        outcome = DshMemoryError("bridge.failed", kind=type(error).__name__)
+    work.ended, work.outcome = asked.context.now(), outcome
+
+
+def _progress(asked: Asked, work: _Work) -> dict[str, object] | None:
+    outcome, context = work.outcome, asked.worded
+    if work.ended and context.now() - work.ended > _RESULT_SHOWN:
+        return None
+    if outcome is None:
+        done = max(work.turns - len(queue.pending_turns(context)), 0)
+        return {"kind": work.kind, "running": True, "done": done, "turns": work.turns}
+    if isinstance(outcome, DshMemoryError):
+        failed, text = True, context.explain(outcome)
+    elif not isinstance(outcome, Distilled):
+        failed, text = outcome.status == "failed", jobs.describe(context, outcome)
+    elif outcome.error:
+        cause = context.explain(ModelError(outcome.error))
+        failed, text = True, context.say("distil.failed", turns=outcome.turns, pending=outcome.pending, cause=cause)
+    else:
+        replies = Replies(Call(memory_of(context), asked.session), set())
+        failed, text = False, replies.distilled(outcome) if outcome.turns else context.say("distil.nothing")
+    return {"kind": work.kind, "running": False, "failed": failed, "text": text}
+
+
+class Pulse(Operation, frozen=True):
+    """Asked for every few seconds, so it must stay cheap. The page loads its views again when `version` changes."""
+
+    def run(self, asked: Asked) -> object:
+        context = asked.context
+        spent, work = model_calls.spend(context), _latest.get(context.project.root)
+        progress = work and _progress(asked, work)
+        stamps = [*map(dated.version, context.layers), disk.stamp(settings_file.path_of(context.home)), spent, progress]
+        return {
+            "version": disk.digest(repr(stamps)),
+            "today": context.now().date(),
+            "enabled": context.settings.notes_enabled,
+            "hasGlobal": not context.is_public,
+            "off": context.excluded.is_off(asked.session),
+            "accepted": context.project.accepted,
+            "held": len(review.held(context)),
+            "failing": spent.last_error is not None,
+            "work": progress,
+        }
+
+
+class Status(Operation, frozen=True):
+    def run(self, asked: Asked) -> object:
+        return {"status": status.status(asked.worded), "runs": jobs.recent_runs(asked.context, _RECENT_RUNS)}
+
+
+class Run(Operation, frozen=True):
+    """Starts the work and answers at once. `Pulse` follows it."""
+
+    kind: Kind
+
+    def run(self, asked: Asked) -> object:
+        root = asked.context.project.root
+        with _starting:
+            if root in _latest and _latest[root].outcome is None:
+                raise DshMemoryError("panel.busy")
+            turns = len(queue.pending_turns(asked.context)) if self.kind in ("distill", "daily") else 0
+            work = _latest[root] = _Work(self.kind, turns)
+        threading.Thread(target=_carry_out, args=(asked, work), daemon=True).start()
+        return {"kind": self.kind}
+
+
+OPERATIONS = (Pulse, Status, Run)

@@ -1,0 +1,170 @@
+"""The page's operations that only read memory."""
+
+from __future__ import annotations
+
+import datetime as dt
+from typing import Annotated
+
+from msgspec import Meta
+from msgspec.structs import replace
+
+from dsh_memory.i18n import DshMemoryError
+from dsh_memory.notes import browse, review
+from dsh_memory.panel.markdown_tree import tree
+from dsh_memory.panel.request import Asked, Name, Offset, Operation
+from dsh_memory.recall import lookup
+from dsh_memory.store import dated, receipts, sections, topics
+from dsh_memory.store.dated import Talk, Writing
+from dsh_memory.store.layer import Layer
+from dsh_memory.store.records import Note, Scope, Source
+
+_ROWS = 50
+_CARDS = 20
+_PREVIEW_CHARS = 3000
+_DOCUMENT_CHARS = 200_000
+_LEAD_MESSAGES = 2
+
+
+def _document(text: str, limit: int) -> dict[str, object]:
+    return {"tree": tree(text[:limit]), "clipped": len(text) > limit}
+
+
+class Notes(Operation, frozen=True):
+    scope: Scope = "project"
+    shelf: browse.Shelf = "all"
+    offset: Offset = 0
+
+    def run(self, asked: Asked) -> object:
+        shelves = browse.shelves(asked.context.layer(self.scope))
+        found = browse.page(shelves.get(self.shelf, []), self.offset, _ROWS)
+        return {"items": found.items, "more": found.more, "counts": {name: len(on) for name, on in shelves.items()}}
+
+
+class Why(Operation, frozen=True):
+    id: Name
+    scope: Scope
+
+    def run(self, asked: Asked) -> object:
+        found = asked.memory.why(self.id, scope=self.scope)
+        history = [
+            {"time": c.time, "author": c.author, "action": c.action, "before": c.before, "after": c.after}
+            for c in found.history[-_ROWS:]
+        ]
+        return {"evidence": found.evidence[-_CARDS:], "history": history}
+
+
+class Index(Operation, frozen=True):
+    scope: Scope = "project"
+
+    def run(self, asked: Asked) -> object:
+        return _document(sections.readable(asked.context.layer(self.scope), topics.FILE), _DOCUMENT_CHARS)
+
+
+class Calendar(Operation, frozen=True):
+    scope: Scope = "project"
+    strand: browse.Strand = "all"
+
+    def run(self, asked: Asked) -> object:
+        days = browse.activity(asked.context.layer(self.scope), self.strand)
+        return {day.isoformat(): count for day, count in days.items()}
+
+
+class Days(Operation, frozen=True):
+    scope: Scope = "project"
+    strand: browse.Strand = "all"
+    day: dt.date | None = None
+    offset: Offset = 0
+
+    def run(self, asked: Asked) -> object:
+        layer = asked.context.layer(self.scope)
+        found = browse.page(browse.by_day(layer, self.strand, self.day), self.offset, _CARDS)
+        return {"items": [{"day": day, **_entry(layer, thing)} for day, thing in found.items], "more": found.more}
+
+
+def _entry(layer: Layer, thing: Writing | Talk | Note) -> dict[str, object]:
+    if isinstance(thing, Writing):
+        return {"source": thing.source, **_document(dated.text_of(layer, thing), _PREVIEW_CHARS)}
+    return {"talk" if isinstance(thing, Talk) else "note": thing}
+
+
+class Read(Operation, frozen=True):
+    """The whole of what `Days` has clipped."""
+
+    scope: Scope
+    source: Source
+    day: dt.date
+
+    def run(self, asked: Asked) -> object:
+        layer = asked.context.layer(self.scope)
+        found = (
+            writing for writing in dated.writings(layer) if (writing.day, writing.source) == (self.day, self.source)
+        )
+        return _document("".join(dated.text_of(layer, writing) for writing in found), _DOCUMENT_CHARS)
+
+
+class Conversation(Operation, frozen=True):
+    """With `around`, the messages begin just before that one."""
+
+    id: Name
+    around: str = ""
+    offset: Offset = 0
+
+    def run(self, asked: Asked) -> object:
+        found = asked.memory.session(self.id)
+        if found is None:
+            raise DshMemoryError("input.unknownSession", session=self.id[:80])
+        position = next((number for number, message in enumerate(found.messages) if message.id == self.around), 0)
+        skipped = max(position - _LEAD_MESSAGES, 0)
+        shown = browse.page(found.messages, skipped + self.offset, _ROWS)
+        summary = None if self.offset else _document(found.episodes, _DOCUMENT_CHARS)
+        return {"items": shown.items, "more": shown.more, "skipped": skipped, "summary": summary}
+
+
+class Tasks(Operation, frozen=True):
+    offset: Offset = 0
+
+    def run(self, asked: Asked) -> object:
+        found = browse.page(sorted(asked.memory.tasks(), key=lambda task: not task.is_open), self.offset, _CARDS)
+        return replace(found, items=[replace(task, events=task.events[-_ROWS:]) for task in found.items])
+
+
+class Review(Operation, frozen=True):
+    offset: Offset = 0
+
+    def run(self, asked: Asked) -> object:
+        found = [replace(one, evidence=one.evidence[-3:]) for one in asked.memory.review(_CARDS, self.offset)]
+        return {"items": found, "more": len(review.waiting(asked.context)) > self.offset + _CARDS}
+
+
+class Typing(Operation, frozen=True):
+    """Looks for hand edits during the pause before a search, as years of memory are thousands of files."""
+
+    def run(self, asked: Asked) -> object:
+        return {"building": asked.context.finder.status(asked.context.layers).building}
+
+
+class Search(Operation, frozen=True):
+    query: Annotated[str, Meta(max_length=lookup.MAX_QUERY_CHARS)]
+    offset: Annotated[int, Meta(ge=0, le=900)] = 0
+
+    def run(self, asked: Asked) -> object:
+        context = asked.worded
+        hits = lookup.search(context, self.query, context.layers, limit=self.offset + _CARDS + 1, prefix=True)
+        found = browse.page(hits, self.offset, _CARDS)
+        building = context.finder.status(context.layers).building
+        return {"items": found.items, "more": found.more and self.offset < 900, "building": building}
+
+
+class Given(Operation, frozen=True):
+    """What this conversation was given, newest first."""
+
+    offset: Offset = 0
+
+    def run(self, asked: Asked) -> object:
+        newest = reversed(receipts.receipts(asked.context.own, asked.session))
+        # An empty receipt only marks that there was nothing to put in a snapshot.
+        told = (r for r in newest if r.items or r.withdrawn or r.compaction or r.message)
+        return browse.page(told, self.offset, _CARDS)
+
+
+OPERATIONS = (Notes, Why, Index, Calendar, Days, Read, Conversation, Tasks, Review, Typing, Search, Given)

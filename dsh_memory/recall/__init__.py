@@ -1,0 +1,1 @@
+"""From a message to the text that the model is given."""

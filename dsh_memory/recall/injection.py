@@ -1,0 +1,250 @@
+"""What follows a user's message: the snapshot when it is due, updates to notes already given, and recall."""
+
+from __future__ import annotations
+
+import datetime as dt
+from functools import cache, partial
+from itertools import accumulate
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from dsh_memory.core.context import Context
+from dsh_memory.notes import remarks
+from dsh_memory.notes.remarks import Remark
+from dsh_memory.recall import lookup, render, snapshot, visibility
+from dsh_memory.recall.lookup import Hit
+from dsh_memory.store import disk, ledger, notes, receipts, sections, tasks, turns
+from dsh_memory.store.layer import Layer
+from dsh_memory.store.receipts import Given, Receipt, Window
+from dsh_memory.store.records import Note, Passage
+from dsh_memory.text.strings import shorten
+from dsh_memory.text.terms import terms
+
+_RECALL = "Recalled from memory for this message; the user did not type this. Use it only if it helps."
+_UPDATE = "Memory has changed since you were given it."
+_GUESSED_EDITS = 10
+
+
+class Recall(Struct, frozen=True):
+    """`text` is what would be injected: empty when nothing fits."""
+
+    hits: list[Hit]
+    text: str
+
+
+def is_silent(context: Context, session: str) -> bool:
+    return not context.settings.notes_enabled or (bool(session) and context.excluded.is_off(session))
+
+
+def _given(note: Note, marks: dict[str, Remark], matched: tuple[str, ...] = ()) -> Given:
+    newer = marks.get(note.id, Remark()).disputed_by
+    version = disk.digest(f"{note.text} {note.until} {note.trust == 'inferred'} {newer and newer.id}", 8)
+    return Given(f"note:{note.id}", note.id, "note", note.scope, note.text, matched, version)
+
+
+def take_snapshot(context: Context) -> snapshot.Snapshot:
+    settings, today = context.settings, context.now().date()
+    if not settings.notes_enabled:
+        return snapshot.NOTHING
+    in_use = {note.id: note for layer in reversed(context.layers) for note in reversed(notes.read(layer).in_use)}
+    shown = [note for note in reversed(in_use.values()) if visibility.may_inject(context, note, today)]
+    shown.sort(key=lambda note: note.date or dt.date.max, reverse=True)  # an undated note was typed by hand: keep it
+    marks = remarks.read(context)
+
+    def item_of(note: Note) -> snapshot.Item:
+        return snapshot.Item(lookup.note_line(note, marks), note.trust == "inferred", _given(note, marks))
+
+    index, prose = [], []
+    if settings.auto_recall_trust == "all" and not context.is_public:
+        index = snapshot.index_items(context.layers)
+        prose = snapshot.prose_items(context.project, visibility.muted(context).__contains__)
+    return snapshot.build(shown, item_of, index, prose, settings.inject_chars)
+
+
+def recall(
+    context: Context,
+    message: str,
+    *,
+    now: dt.datetime | None = None,
+    session: str = "",
+    previous: str = "",
+    seen: Window | None = None,
+    budget: int | None = None,
+) -> Recall:
+    settings, moment = context.settings, context.local(now) if now else context.now()
+    query = lookup.query_text(message)
+    if is_silent(context, session) or not (settings.auto_recall and settings.recall_limit and query.strip()):
+        return Recall([], "")
+    allowed = visibility.may_recall(context, session, moment.date())
+    is_new = _unseen_by(context, session, seen, query) if seen else None
+
+    def keep(passage: Passage, layer: Layer) -> bool:
+        return allowed(passage, layer) and (is_new is None or is_new(passage, layer))
+
+    found = context.finder.recall(
+        context.layers, query, now=moment, limit=settings.recall_limit, previous=previous, keep=keep
+    )
+    hits = [lookup.hit_of(context, match) for match in found]
+    text, fitting = lookup.for_model(context, _RECALL, hits, settings.recall_chars if budget is None else budget)
+    return Recall(fitting, text)
+
+
+def _key(source: str, passage_id: str, session: str, time: dt.datetime | None) -> str:
+    """How an item is known among those given. A task with a new event is a new item."""
+    if source in ("note", "message"):
+        return f"note:{passage_id}" if source == "note" else f"message:{session}#{passage_id}"
+    return f"{passage_id}@{time and time.timestamp()}" if source == "task" else passage_id
+
+
+def _said_here(session: str, seen: Window, where: str, time: dt.datetime | None) -> bool:
+    """Whether something said in the conversation `where` is still in the context of `session`."""
+    return where == session and time is not None and (seen.since is None or time.timestamp() > seen.since.timestamp())
+
+
+def _unseen_by(context: Context, session: str, seen: Window, query: str) -> visibility.Keep:
+    """Whether a passage tells the conversation something that is not in its context already."""
+    # What each message has already said through a given note, or through the outdated one that it replaced.
+    told: dict[str, str] = {}
+    for known in map(ledger.read, context.layers):
+        given = {item.id for item in seen.given.values() if item.source == "note"}
+        for note_id in given.union(*map(known.predecessors, given)) & known.latest.keys():
+            for item in known.evidence.get(note_id, ()):
+                told[item.key] = f"{told.get(item.key, '')} {known.latest[note_id].text}"
+    asked = set(terms(query)) if told else set()
+    ledger_of, tasks_of, sections_of = cache(ledger.read), cache(tasks.read), cache(sections.read)
+    said_here = partial(_said_here, session, seen)
+
+    def is_new(passage: Passage, layer: Layer) -> bool:
+        if _key(passage.source, passage.id, passage.session, passage.time) in seen.given:
+            return False
+        if passage.source == "note":
+            return not any(said_here(e.session, e.time) for e in ledger_of(layer).evidence.get(passage.id, ()))
+        if passage.source == "task" and (task := tasks_of(layer).get(passage.id)):
+            return not all(said_here(event.evidence.session, event.evidence.time) for event in task.events)
+        if passage.source in ("diary", "letter") and (section := sections_of(layer).get(passage.id)):
+            keys = next((sections_of(layer).get(key, section).sources for key in section.sources), ())
+            return not any(said_here(key.rpartition("#")[0], passage.time) for key in keys)
+        covered = told.get(passage.key.removeprefix("message:"))
+        if covered and not asked.intersection(terms(passage.text)).difference(terms(covered)):
+            return False
+        slack = dt.timedelta(minutes=1 if passage.source == "episode" else 0)  # its time is cut to the minute
+        return not said_here(passage.session, passage.time and passage.time + slack)
+
+    return is_new
+
+
+def _successors(context: Context, gone: list[Given], seen: Window, today: dt.date) -> dict[str, Note]:
+    """By the id of each note that is gone, the note that has taken its place."""
+    wanted = {old.id for old in gone}
+    found: dict[str, Note] = {}
+    for layer in context.layers if gone else ():
+        known, live = ledger.read(layer), notes.read(layer).live
+        usable = [note for note in live.values() if visibility.may_inject(context, note, today)]
+        found |= {old: note for note in usable for old in known.predecessors(note.id) & wanted}
+        # An edit by hand leaves no link, only a note that the ledger has never seen, on the same topic.
+        typed = [note for note in usable if note.id not in known.latest and f"note:{note.id}" not in seen.given]
+        for old in gone[:_GUESSED_EDITS]:
+            alike = [n for n in typed if old.text and (n.text[:8] == old.text[:8] or n.text[-8:] == old.text[-8:])]
+            if old.id not in found and old.id not in known.removed and 0 < len(alike) <= _GUESSED_EDITS:
+                words = set(terms(old.text))
+                found.update((old.id, n) for n in alike if 2 * len(words.intersection(terms(n.text))) >= len(words))
+    return found
+
+
+def _new_rules(context: Context, session: str, seen: Window, today: dt.date) -> list[Note]:
+    """Standing rules that came after the snapshot, and not from this conversation. No message need match a rule."""
+    books = map(notes.read, context.layers if seen.has_snapshot else ())
+    rules = {n.id: n for book in books for n in book.in_use if n.is_rule and visibility.may_inject(context, n, today)}
+    sizes = accumulate(len(render.note_line(rule)) for rule in rules.values())
+    if any(size > context.settings.inject_chars for size in sizes):
+        return []  # the snapshot had to leave some out, and those are not new
+
+    def was_said_here(rule: Note) -> bool:
+        evidence = ledger.read(context.layer(rule.scope)).evidence.get(rule.id, ())
+        return any(_said_here(session, seen, item.session, item.time) for item in evidence)
+
+    return [rule for rule in rules.values() if f"note:{rule.id}" not in seen.given and not was_said_here(rule)]
+
+
+def _updates(context: Context, session: str, seen: Window) -> tuple[str, list[Given], list[str]]:
+    """What to say about new rules and about given notes that have changed, their versions, and the keys gone."""
+    given = [item for item in seen.given.values() if item.source == "note"]
+    today, marks = context.now().date(), remarks.read(context)
+    books = [notes.read(layer).live for layer in context.layers]
+
+    def current(note_id: str) -> Note | None:
+        return next(
+            (b[note_id] for b in books if note_id in b and visibility.may_inject(context, b[note_id], today)), None
+        )
+
+    successors = _successors(context, [old for old in given if not current(old.id)], seen, today)
+    coming = {note.id for note in successors.values()}
+    # An undo may bring back a note that the model was told to drop.
+    untold = {old.id: old for old in seen.withdrawn.values() if old.key not in seen.given and current(old.id)}
+    untold |= {rule.id: _given(rule, marks) for rule in _new_rules(context, session, seen, today)}
+    given += (replace(item, version="") for item in untold.values() if item.id not in coming)
+    lines: dict[bool, list[str]] = {False: [], True: []}
+    text, updated, withdrawn = "", list[Given](), list[str]()
+    for old in given:
+        note = current(old.id)
+        if note and _given(note, marks).version == old.version:
+            continue
+        note = note or successors.get(old.id)
+        # Only the id: the text of a removed or forgotten note must not be logged again.
+        if note is None or note.id != old.id:
+            lines[False].append(f"- Note {old.id} no longer holds" + (f"; {note.id} takes its place." if note else "."))
+        if note:
+            lines[note.trust == "inferred"].append(lookup.note_line(note, marks))
+        longer = render.block(_UPDATE, lines[False], lines[True])
+        if text and len(longer) > context.settings.recall_chars:
+            break  # the next message carries the rest
+        text = longer
+        updated += [_given(note, marks)] if note else []
+        withdrawn += [old.key] if note is None or note.id != old.id else []
+    return text, updated, withdrawn
+
+
+def is_snapshot_due(context: Context, session: str) -> bool:
+    return not is_silent(context, session) and not receipts.window(context.own, session).has_snapshot
+
+
+def inject(context: Context, session: str, message: str, previous: str) -> tuple[str, Receipt | None]:
+    """The text to place after `message`, and the receipt to record once the host has logged it."""
+    if is_silent(context, session):
+        return "", None
+    seen, now = receipts.window(context.own, session), context.now()
+    opening = snapshot.NOTHING if seen.has_snapshot else take_snapshot(context)
+    if not seen.has_snapshot and not opening.text:  # there is nothing for the host to log
+        receipts.record(context.own, Receipt(session, now, snapshot=()))
+    changes, updated, withdrawn = _updates(context, session, seen)
+    seen.given.update((item.key, item) for item in (*opening.given, *updated))
+    budget = context.settings.recall_chars - len(changes)
+    found = recall(context, message, session=session, previous=previous, seen=seen, budget=budget)
+    text = "\n".join(filter(None, (opening.text, changes, found.text)))
+    if not text:
+        return "", None
+    marks = remarks.read(context)
+    recalled = tuple(
+        _given(hit.note, marks, hit.matched)
+        if hit.note
+        else Given(
+            _key(hit.source, hit.id, hit.session, hit.time), hit.id, hit.source, hit.scope, hit.text, hit.matched
+        )
+        for hit in found.hits
+    )
+    asked = shorten(turns.storable(message), 120) if context.settings.raw_enabled else ""
+    return text, Receipt(
+        session, now, asked, opening.given if opening.text else None, recalled, tuple(updated), tuple(withdrawn)
+    )
+
+
+def record(context: Context, receipt: Receipt) -> None:
+    """A receipt may arrive after a `forget` that it knows nothing of."""
+    excluded = context.excluded
+
+    def is_forgotten(text: str) -> bool:
+        return excluded.blocks_text(text, receipt.time) or excluded.blocks_source(receipt.session, "", receipt.time)
+
+    cleaned = receipts.blanked(receipt, lambda r: is_forgotten(r.message), lambda _, item: is_forgotten(item.text))
+    receipts.record(context.own, cleaned)

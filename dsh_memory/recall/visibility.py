@@ -1,0 +1,98 @@
+"""Who may see what: the one place that decides it, for search, recall and the snapshot."""
+
+from __future__ import annotations
+
+import datetime as dt
+from collections.abc import Callable, Iterable
+from functools import cache
+
+from dsh_memory.core.context import Context
+from dsh_memory.store import episodes, ledger, notes, removals, sections, turns
+from dsh_memory.store.layer import Layer
+from dsh_memory.store.records import Evidence, Note, Passage
+
+Keep = Callable[[Passage, Layer], bool]
+
+
+def note_of(passage: Passage, book: notes.Notebook) -> Note | None:
+    if passage.source == "note":
+        return book.live.get(passage.id)
+    retired = book.retired if passage.source == "archive" else ()
+    return next((note for note in retired if passage.key == f"archive:{note.id}:{note.date}:{note.until}"), None)
+
+
+def may_see(context: Context, session: str | None) -> Keep:
+    """What an explicit search shows. `session` is the conversation that asks, and None is the owner."""
+    # The test runs for each of thousands of candidates, so it looks at each file once.
+    book_of, is_logged = cache(notes.read), cache(lambda layer, day: layer.stamp(turns.log_file(day)) is not None)
+
+    def keep(passage: Passage, layer: Layer) -> bool:
+        is_draft = passage.source == "episode" and not passage.recallable
+        if is_draft and passage.time and layer.settings.raw_enabled and is_logged(layer, passage.time.date()):
+            return False  # it only stands in for its turn once that has expired
+        if passage.source == "task" and not context.settings.task_tracking:
+            return False
+        if not context.is_public or session is None:
+            return True
+        note = note_of(passage, book_of(layer))
+        return note.trust == "published" if note else bool(session) and passage.session == session
+
+    return keep
+
+
+def may_inject(context: Context, note: Note, today: dt.date) -> bool:
+    only_published = context.is_public or context.settings.auto_recall_trust == "published"
+    return not note.has_lapsed(today) and (note.trust == "published" or not only_published)
+
+
+def muted(context: Context) -> set[str]:
+    """The turns that a removed note came from and what was written from them, as message keys and section ids."""
+    ledgers = [ledger.read(layer) for layer in context.layers]
+
+    def trace() -> set[str]:
+        said = [item for known in ledgers for note_id in known.removed for item in known.evidence.get(note_id, ())]
+        found = _turns_of(said)
+        written = sections.read(context.project).values() if found else ()
+        while fresh := {s.id for s in written if not s.file.startswith("episodes/") and found & {*s.sources}} - found:
+            found |= fresh
+        return found
+
+    return context.project.remember("muted", (*ledgers, context.project.stamp(sections.FILE)), trace)
+
+
+def _deleted_by_hand(layer: Layer) -> set[str]:
+    """The turns behind notes that a person has deleted or reworded in a file. A branch switch is no such thing."""
+    known, book = ledger.read(layer), notes.read(layer)
+
+    def trace() -> set[str]:
+        gone = [known.latest[key] for key in known.placed - book.live.keys()]
+        files = {note.id: "MEMORY.md" if note.place == "published" else layer.note_file(note.kind) for note in gone}
+        switchable = {name for name in set(files.values()) if layer.project and removals.travels(layer, name)}
+        return _turns_of(
+            item for key, name in files.items() if name not in switchable for item in known.evidence.get(key, ())
+        )
+
+    return layer.remember("deleted by hand", (known, book), trace)
+
+
+def _turns_of(evidence: Iterable[Evidence]) -> set[str]:
+    return {name for e in evidence for name in (e.key, episodes.section_id(e.session, e.turn) if e.turn else e.key)}
+
+
+def may_recall(context: Context, session: str, today: dt.date) -> Keep:
+    """What automatic recall may bring up, whatever the conversation has been given."""
+    visible, book_of = may_see(context, session), cache(notes.read)
+    hidden = [muted(context), *map(_deleted_by_hand, context.layers)]
+
+    def keep(passage: Passage, layer: Layer) -> bool:
+        if passage.source == "note":
+            note = note_of(passage, book_of(layer))
+            return note is not None and may_inject(context, note, today)
+        names = (passage.id, passage.key.removeprefix("message:"), episodes.section_id(passage.session, passage.turn))
+        return (
+            context.settings.auto_recall_trust == "all"
+            and all(found.isdisjoint(names) for found in hidden)
+            and visible(passage, layer)
+        )
+
+    return keep

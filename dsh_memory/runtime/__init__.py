@@ -1,0 +1,276 @@
+"""The plugins at work: what the sidecar, the CLI and the demo all drive."""
+
+from __future__ import annotations
+
+import datetime as dt
+import os
+import threading
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from dsh_memory.config import Settings, dsh_home
+from dsh_memory.hookspecs import Call, Command, Injection, Prompt, Reply
+from dsh_memory.i18n import DshMemoryError, Notice, catalogue, say, system_language
+from dsh_memory.runtime.command_line import is_mistyped, split_flags, usage_of
+from dsh_memory.runtime.registry import Registry, describe, log
+from dsh_memory.store import disk, receipts, settings_file
+from dsh_memory.store.records import Message, Turn
+
+if TYPE_CHECKING:
+    from dsh_memory.core.context import Clock, Context
+    from dsh_memory.core.host_protocol import Host
+    from dsh_memory.core.model import Model
+    from dsh_memory.memory import Memory
+    from dsh_memory.search.finder import Finder
+    from dsh_memory.store.layer import Layer
+
+Workspace = str | os.PathLike[str]
+_FOR_STRANGERS = ("off", "on")
+_REMEMBERED_PROMPTS = 200
+
+
+class Runtime:
+    """Safe to call from several threads. The engine is imported on first use, so that starting is quick."""
+
+    def __init__(
+        self,
+        home: Workspace | None = None,
+        *,
+        config: Mapping[str, Any] | None = None,
+        profile: str | None = None,
+        model: Model | None = None,
+        host: Host | None = None,
+        clock: Clock | None = None,
+        background: bool = False,
+    ) -> None:
+        self.home, self.fixed, self.plugins = dsh_home(home), dict(config or {}), Registry()
+        self._model, self._host, self._clock, self._background = model, host, clock, background
+        self._started = clock() if clock else dt.datetime.now(dt.timezone.utc)
+        self._lock = threading.RLock()
+        self._loaded: tuple[disk.Stamp | None, Settings, list[Notice]] | None = None
+        self._finder: Finder | None = None
+        self._shared: Layer | None = None
+        self._memories: dict[Path, Memory] = {}
+        self._emptied: set[Path] = set()
+        self._previous: dict[str, str] = {}
+        if profile:
+            try:
+                settings_file.record_profile(self.home, profile, self.fixed)
+            except DshMemoryError as error:
+                log.warning(self.explain(error))
+
+    @property
+    def settings(self) -> Settings:
+        """Follows the settings file, so that a change needs no restart. Raises while a value is wrong."""
+        return self._load()[0]
+
+    def _load(self) -> tuple[Settings, list[Notice]]:
+        stamp = disk.stamp(settings_file.path_of(self.home))
+        with self._lock:
+            if self._loaded is None or self._loaded[0] != stamp:
+                self._loaded = (stamp, *settings_file.load(self.home, self.fixed))
+                self._loaded[2].extend(
+                    Notice("config.unknownTool", {"name": name, "tools": ", ".join(self.plugins.tools)})
+                    for name in self._loaded[1].tools or ()
+                    if name not in self.plugins.tools
+                )
+                self._memories, self._shared = {}, None
+                if self._finder:
+                    self._finder.settings = self._loaded[1]
+            return self._loaded[1:]
+
+    def _lenient_settings(self) -> Settings:
+        try:
+            return self.settings
+        except DshMemoryError:
+            return Settings()
+
+    @property
+    def language(self) -> str:
+        return self._lenient_settings().language or system_language()
+
+    def explain(self, error: DshMemoryError) -> str:
+        return error.notice.say(self.language)
+
+    def memory(self, workspace: Workspace) -> Memory:
+        from dsh_memory.core import openai_model
+        from dsh_memory.core.context import Context
+        from dsh_memory.memory import memory_of
+        from dsh_memory.search.finder import Finder
+        from dsh_memory.store import home
+        from dsh_memory.transfer import legacy
+
+        with self._lock:
+            settings, warnings = self._load()
+            self._finder = finder = self._finder or Finder(settings, background=self._background)
+            self._shared = shared = self._shared or home.global_layer(self.home, settings)
+            memories = self._memories
+        project = home.find_project(Path(workspace).expanduser().resolve(), settings)
+        if project not in memories:
+            context = Context(
+                home=self.home,
+                settings=settings,
+                project=home.project_layer(self.home, project, settings),
+                shared=shared,
+                finder=finder,
+                model=self._model or openai_model.from_settings(settings),
+                host=self._host,
+                clock=self._clock,
+                started=self._started,
+                warnings=warnings,
+            )
+            memories.setdefault(project, memory_of(context))
+            if not self._background:  # a host does it in `warm`, off the turn's path
+                legacy.merge_once(context)
+        return memories[project]
+
+    def context(self, workspace: Workspace) -> Context:
+        from dsh_memory.memory import context_of
+
+        return context_of(self.memory(workspace))
+
+    def warnings(self) -> list[str]:
+        """What the settings and the projects opened so far have to warn of."""
+        from dsh_memory import status
+        from dsh_memory.memory import context_of
+
+        found = [notice.say(self.language) for notice in self._load()[1]]
+        found += (
+            warning for memory in list(self._memories.values()) for warning in status.warnings(context_of(memory))
+        )
+        return list(dict.fromkeys(found))
+
+    def close(self) -> None:
+        if self._finder:
+            self._finder.close()
+
+    def guidance(self) -> str:
+        return "\n\n".join(self.plugins.call("system_prompt")) if self._lenient_settings().notes_enabled else ""
+
+    def tools(self) -> list[dict[str, Any]]:
+        settings = self._lenient_settings()
+        return [describe(tool) for name, tool in self.plugins.tools.items() if _offers(settings, name)]
+
+    def warm(self, workspace: Workspace) -> None:
+        """Pay for imports and opening the index before the first message does."""
+        from dsh_memory.transfer import legacy
+
+        if self.settings.notes_enabled:
+            legacy.merge_once(self.context(workspace))
+            self.memory(workspace).snapshot()
+            self.memory(workspace).recall("memory 记忆")
+
+    def turn_end(self, workspace: Workspace, turn: Turn) -> None:
+        """No plugin hears of a conversation in which memory is off."""
+        if not self._is_silent(workspace, turn.session):
+            self.plugins.call("turn_end", memory=self.memory(workspace), turn=turn)
+
+    def _is_silent(self, workspace: Workspace, session: str) -> bool:
+        from dsh_memory.recall import injection
+
+        return injection.is_silent(self.context(workspace), session)
+
+    def snapshot_due(self, workspace: Workspace, session: str) -> bool:
+        from dsh_memory.recall import injection
+
+        return injection.is_snapshot_due(self.context(workspace), session)
+
+    def inject(self, workspace: Workspace, prompt: Prompt) -> list[Injection]:
+        from dsh_memory.recall.lookup import query_text
+
+        if self._is_silent(workspace, prompt.session):
+            return []
+        with self._lock:
+            prompt = Prompt(prompt.session, query_text(prompt.text), self._previous.pop(prompt.session, ""))
+            latest = (prompt.session, prompt.text or prompt.previous)
+            self._previous = dict([*self._previous.items(), latest][-_REMEMBERED_PROMPTS:])
+        results = self.plugins.call("context_inject", memory=self.memory(workspace), prompt=prompt)
+        return [Injection(result) if isinstance(result, str) else result for result in results if result]
+
+    def logged(self, workspace: Workspace, receipt: Mapping[str, Any]) -> None:
+        from dsh_memory.recall import injection
+
+        injection.record(self.context(workspace), msgspec.convert(receipt, receipts.Receipt))
+
+    def compacting(self, workspace: Workspace, session: str) -> None:
+        from dsh_memory.learn import queue
+
+        queue.hurry(self.context(workspace), session)
+
+    def compacted(self, workspace: Workspace, session: str, time: dt.datetime) -> None:
+        context = self.context(workspace)
+        receipts.record(context.own, receipts.Receipt(session, context.local(time), compaction=True))
+
+    def tool(
+        self, workspace: Workspace, name: str, arguments: object, session: str = "", said: Sequence[Message] = ()
+    ) -> str:
+        tool = self.plugins.tools.get(name)
+        if self._is_silent(workspace, session):
+            raise DshMemoryError("reply.off" if self.settings.notes_enabled else "input.disabled")
+        if tool is None or not _offers(self.settings, name):
+            raise DshMemoryError("tool.unknown", name=name[:60])
+        if isinstance(arguments, dict):  # models write null for "not given"
+            arguments = {key: value for key, value in arguments.items() if value is not None}
+        try:
+            checked = msgspec.convert(arguments or {}, tool.arguments, strict=False)
+        except (msgspec.ValidationError, UnicodeError) as error:
+            raise DshMemoryError("tool.input", name=name, cause=str(error)[:200]) from None
+        return tool.run(Call(self.memory(workspace), session, said), checked)
+
+    def help_of(self, command: Command) -> str:
+        """A built-in command's help is a key of locale/; another plugin's is its own text."""
+        return say(self.language, command.help) if command.help in catalogue("en") else command.help
+
+    def command(self, workspace: Workspace, line: str, session: str = "") -> Reply:
+        """Run `/memory <line>`. In a chat, which has a `session`, warnings are part of the text."""
+        from dsh_memory import status
+
+        name, *rest = line.split(maxsplit=1) or ["help"]
+        commands = self.plugins.commands
+        if name == "help":
+            return Reply("\n".join(f"{usage_of(c)} — {self.help_of(c)}" for c in commands.values()))
+        if name not in commands:
+            from difflib import get_close_matches
+
+            nearest = get_close_matches(name[:40].lower(), commands, n=1, cutoff=0)[0]
+            raise DshMemoryError("input.command", name=name[:40], nearest=nearest)
+        command, context = commands[name], self.context(workspace)
+        if session and context.is_public and name not in _FOR_STRANGERS:
+            raise DshMemoryError("input.ownerOnly")
+        words, flags = split_flags("".join(rest).strip(), command)
+        if (not words and "<" in command.usage) or (words and not command.usage) or is_mistyped(words, command):
+            raise DshMemoryError("input.usage", usage=usage_of(command))
+        result = command.run(Call(self.memory(workspace), session), words, flags)
+        reply = Reply(result) if isinstance(result, str) else result
+        warnings = status.warnings(context) if session and not context.is_public and name != "status" else []
+        return Reply("\n".join([reply.text, *(f"⚠ {warning}" for warning in warnings)]), reply.data)
+
+    def tick(self) -> None:
+        """Run the jobs, in every known project. One that fails stops no other."""
+        from dsh_memory.store import home
+
+        if not self.settings.notes_enabled:
+            return
+        layers = home.known_layers(self.home, self.settings)
+        for layer in layers:
+            # The index of a project that was deleted would keep its conversations for ever.
+            if layer.root.is_dir():
+                self._emptied.discard(layer.root)
+            elif self._finder and layer.root not in self._emptied:
+                self._emptied.add(layer.root)
+                self._finder.purge([layer])
+        for project in dict.fromkeys(layer.project for layer in layers if layer.project and layer.root.is_dir()):
+            for job in self.plugins.jobs.values():
+                try:
+                    job.run(self.memory(project))
+                except DshMemoryError as error:
+                    log.warning("%s: %s", job.name, self.explain(error))
+                except Exception:
+                    log.exception("the job %s failed", job.name)
+
+
+def _offers(settings: Settings, tool: str) -> bool:
+    return settings.notes_enabled and (settings.tools is None or tool in settings.tools)

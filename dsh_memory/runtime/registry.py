@@ -1,0 +1,85 @@
+"""Loading plugins and calling their hooks, so that a broken one harms neither the chat nor the others."""
+
+from __future__ import annotations
+
+import logging
+from functools import cached_property
+from importlib.metadata import entry_points
+from typing import Any
+
+import msgspec
+import pluggy
+
+from dsh_memory import hookspecs
+from dsh_memory.hookspecs import Command, Job, Tool
+
+log = logging.getLogger("dsh_memory")
+
+
+class Registry:
+    def __init__(self) -> None:
+        self.manager = pluggy.PluginManager("dsh_memory")
+        self.manager.add_hookspecs(hookspecs)
+        # In a fixed order, ours first: the order of tools and guidance is part of the cached prompt.
+        found = {point.value: point for point in entry_points(group="dsh_memory")}.values()
+        for point in sorted(found, key=lambda point: (not point.value.startswith("dsh_memory."), point.value)):
+            try:
+                self.manager.register(point.load(), point.value)
+            except Exception:
+                log.exception("the plugin %s cannot be loaded", point.value)
+
+    def call(self, hook: str, **arguments: object) -> list[Any]:
+        """Each plugin's result, in the order of loading. Only a failure of our own plugins is raised."""
+        order = [name for name, _ in self.manager.list_name_plugin()]
+        results = []
+        for found in sorted(getattr(self.manager.hook, hook).get_hookimpls(), key=lambda i: order.index(i.plugin_name)):
+            others = [plugin for plugin in self.manager.get_plugins() if plugin is not found.plugin]
+            try:
+                results += self.manager.subset_hook_caller(hook, others)(**arguments)
+            except Exception:
+                if found.plugin_name.startswith("dsh_memory."):
+                    raise
+                log.exception("the plugin %s failed in %s", found.plugin_name, hook)
+        return results
+
+    def _named(self, hook: str) -> dict[str, Any]:
+        named: dict[str, Any] = {}
+        for item in (item for items in self.call(hook) for item in items):
+            if named.setdefault(item.name, item) is not item:
+                log.warning("%s: the name %s is taken already", hook, item.name)
+        return named
+
+    @cached_property
+    def tools(self) -> dict[str, Tool]:
+        return self._named("tool_register")
+
+    @cached_property
+    def commands(self) -> dict[str, Command]:
+        return self._named("command_register")
+
+    @cached_property
+    def jobs(self) -> dict[str, Job]:
+        return self._named("schedule")
+
+
+def describe(tool: Tool) -> dict[str, Any]:
+    """The tool as the model gets it. Its schema is paid for in every request, so it says no more than it must."""
+    schema = msgspec.json.schema(tool.arguments)
+    definitions = schema["$defs"]
+    own = definitions.pop(schema["$ref"].rpartition("/")[2])
+    parameters = {"type": "object", "properties": {name: _plain(field) for name, field in own["properties"].items()}}
+    extra = {"required": own["required"], "$defs": definitions}
+    return {
+        "name": tool.name,
+        "description": tool.description,
+        "parameters": parameters | {k: v for k, v in extra.items() if v},
+    }
+
+
+def _plain(field: dict[str, Any]) -> dict[str, Any]:
+    options = [option for option in field.get("anyOf", ()) if option != {"type": "null"}]
+    if len(options) == 1:
+        field = {**options[0], **{key: value for key, value in field.items() if key != "anyOf"}}
+    if all(isinstance(value, str) for value in field.get("enum", [0])):  # some providers refuse an enum with no type
+        field = {"type": "string", **field}
+    return {key: value for key, value in field.items() if key != "default" or value}

@@ -1,0 +1,112 @@
+"""From ranked candidates to hits: a note before the turns behind it, and each thing said once."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator
+
+from msgspec import Struct
+
+from dsh_memory.search.labels import note_label
+from dsh_memory.search.ranking import Ranking
+from dsh_memory.search.scoring import Candidate
+from dsh_memory.search.shortlist import postings
+from dsh_memory.store import ledger
+from dsh_memory.store.layer import Layer
+from dsh_memory.text.terms import characters, terms
+
+_SAME_SUBJECT = 0.6  # of what matched in a turn, the share that must be in the note or its quote
+_JUST_ABOVE = 1.01
+_NEW_TERMS = 0.2  # a passage with no greater share of new terms is a near-duplicate
+_COPIES = 4
+
+
+class _Origin(Struct):
+    """Ties a passage to the note that now speaks for it."""
+
+    note: str
+    texts: str  # of that note, and of the earlier one that the passage stands for
+    quote: str
+    corrected: bool
+
+
+def lift_notes(ranking: Ranking, depth: int) -> set[str]:
+    """Put notes above the turns and old notes that they came from. Returns the keys of those that they correct."""
+    corrected = set()
+    origins = {reader: _origins(reader.layer) for reader in ranking.readers}
+    for candidate in ranking.candidates[:depth] if any(origins.values()) else ():
+        matched = candidate.counts.keys()
+        for reader, known in origins.items():
+            for origin in (origin for key in _keys(candidate) for origin in known.get(key, ())):
+                noted, quoted = _share(ranking, matched, origin.texts), _share(ranking, matched, origin.quote)
+                if not noted or max(noted, quoted) < _SAME_SUBJECT:
+                    continue  # the turn also said something else, and that is what was asked for
+                numbers = postings(reader, [[note_label(origin.note)]], _COPIES).tolist()
+                for note in ranking.include(reader, numbers):
+                    note.score = max(note.score, candidate.score * _JUST_ABOVE)
+                    note.counts = candidate.counts | note.counts
+                if numbers and origin.corrected and noted >= _SAME_SUBJECT:
+                    corrected.add(candidate.row.passage.key)
+    ranking.sort()
+    return corrected
+
+
+def _share(ranking: Ranking, matched: Collection[str], text: str) -> float:
+    """How much of what matched is also in `text`."""
+    shared = {*terms(text), *characters(text)}.intersection(matched)
+    return ranking.worth(shared) / ranking.worth(matched) if shared else 0
+
+
+def _keys(candidate: Candidate) -> Iterator[str]:
+    """A reply tends to repeat what it answers, so it shares that message's fate."""
+    passage = candidate.row.passage
+    yield f"note:{passage.id}" if passage.source == "archive" else passage.key
+    before = candidate.reader.rows.get(candidate.number - 1)
+    if passage.speaker == "assistant" and before and before.passage.session == passage.session:
+        yield before.passage.key
+
+
+def _origins(layer: Layer) -> dict[str, list[_Origin]]:
+    known = ledger.read(layer)
+
+    def collect() -> dict[str, list[_Origin]]:
+        found: dict[str, list[_Origin]] = {}
+        for note in known.latest.values():
+            if note.place in ("replaced", "expired"):
+                continue
+            earlier = [known.latest[old] for old in known.predecessors(note.id) if old in known.latest]
+            for source in (*earlier, note):
+                if source is not note:
+                    found.setdefault(f"note:{source.id}", []).append(_Origin(note.id, source.text, "", True))
+                for evidence in known.evidence.get(source.id, ()):
+                    origin = _Origin(note.id, f"{source.text}\n{note.text}", evidence.quote, source is not note)
+                    found.setdefault(f"message:{evidence.key}", []).append(origin)
+        return found
+
+    return layer.remember("origins", known, collect)
+
+
+def distinct(candidates: Iterable[Candidate], limit: int) -> tuple[list[Candidate], list[Candidate]]:
+    """The first `limit` that each say something new, and those passed over on the way."""
+    chosen: list[Candidate] = []
+    repeats: list[Candidate] = []
+    said: list[set[str]] = []
+    keys = set()
+    for candidate in candidates:
+        if len(chosen) >= limit:
+            break
+        passage, own = candidate.row.passage, set(candidate.row.terms.split())
+        if passage.key in keys:  # a note that both layers hold
+            continue
+        keys.add(passage.key)
+        if any(adds_nothing(own, earlier) for earlier in said):
+            repeats.append(candidate)
+        else:
+            chosen.append(candidate)
+            said.append(own)
+    return chosen, repeats
+
+
+def adds_nothing(own: set[str], earlier: set[str]) -> bool:
+    """One different number makes a different fact, however long the rest."""
+    new = own - earlier
+    return bool(own) and len(new) <= _NEW_TERMS * len(own) and not any(term[0].isdigit() for term in new)

@@ -1,0 +1,76 @@
+"""How memory stands: where it is, what waits, what it has cost, and what needs a person."""
+
+from __future__ import annotations
+
+import datetime as dt
+from collections import Counter
+
+from msgspec import Struct
+
+from dsh_memory.core import model_calls
+from dsh_memory.core.context import Context
+from dsh_memory.core.model import ModelError
+from dsh_memory.i18n import Notice
+from dsh_memory.learn import queue, recheck
+from dsh_memory.notes import edit, review
+from dsh_memory.recall import injection
+from dsh_memory.store import state
+
+
+class LastError(Struct, frozen=True):
+    code: str
+    time: dt.datetime
+    message: str  # the cause and its remedy
+
+
+class Status(Struct, frozen=True, kw_only=True):
+    """`calls` and `tokens` are today's, and like `rejections` they cover all projects."""
+
+    enabled: bool
+    project_folder: str
+    global_folder: str
+    notes: dict[str, int]
+    held: int
+    pending_turns: int
+    set_aside: int
+    calls: int
+    tokens: int
+    budget: int
+    rejections: dict[str, int]
+    last_error: LastError | None
+    warnings: list[str]
+    unchecked: int = 0
+
+
+def warnings(context: Context) -> list[str]:
+    """What the reading so far has run into."""
+    notices = [*context.warnings, *(notice for layer in context.layers for notice in list(layer.warnings.values()))]
+    notices += context.finder.warnings
+    if not context.project.accepted:
+        notices.append(Notice("status.unaccepted"))
+    return list(dict.fromkeys(notice.say(context.settings.spoken_language) for notice in notices))
+
+
+def status(context: Context) -> Status:
+    spent, waiting, retries = model_calls.spend(context), queue.pending_turns(context), state.retries(context.project)
+    usage, failure = spent.days.get(context.now().date(), state.Usage()), spent.last_error
+    left_out = injection.take_snapshot(context).rules_left_out
+    counts = Counter[str](note.kind for note in edit.in_use(context))
+    return Status(
+        enabled=context.settings.notes_enabled,
+        project_folder=str(context.project.root),
+        global_folder=str(context.shared.root),
+        notes=dict(counts),
+        held=len(review.held(context)),
+        pending_turns=len(waiting),
+        set_aside=sum(queue.is_set_aside(retries, turn) for turn in waiting),
+        calls=usage.calls,
+        tokens=usage.tokens,
+        budget=context.settings.daily_token_budget,
+        rejections=spent.rejections,
+        last_error=LastError(failure.code, failure.time, context.explain(ModelError(failure.code)))
+        if failure
+        else None,
+        warnings=warnings(context) + ([context.say("status.rulesLeftOut", count=left_out)] if left_out else []),
+        unchecked=len(recheck.unchecked(context)),
+    )

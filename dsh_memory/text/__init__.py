@@ -1,0 +1,1 @@
+"""Pure functions on strings, and the tables for each language."""

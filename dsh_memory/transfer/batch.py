@@ -1,0 +1,71 @@
+"""What every kind of source is read into, and what is said of it afterwards."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from typing import Literal
+
+from msgspec import Struct, field
+
+from dsh_memory.i18n import Notice
+from dsh_memory.store.exclusions import Exclusion
+from dsh_memory.store.ledger import Change, Doubt
+from dsh_memory.store.records import Evidence, Logged, Note, Scope
+from dsh_memory.store.sections import Section
+from dsh_memory.store.tasks import TaskEvent
+
+Progress = Callable[[int, int], None]
+Item = Literal["notes", "held", "retired", "quotes", "documents", "messages", "tasks", "exclusions"]
+
+
+class Arrival(Struct, frozen=True):
+    """A note on its way in. `reason` says why a held one is held; it is held as well while a rival is in use."""
+
+    note: Note
+    evidence: tuple[Evidence, ...] = ()
+    topic: str = ""
+    reason: str = ""
+    rivals: frozenset[str] = frozenset()
+    doubt: Doubt | None = None
+
+
+class Parcel(Struct):
+    """Everything that is bound for one layer, read and checked before anything is written."""
+
+    scope: Scope
+    notes: list[Arrival] = []
+    documents: dict[str, str] = {}  # Markdown other than notes, by its name in the layer
+    changes: list[Change] = []
+    sections: list[Section] = []
+    tasks: list[TaskEvent] = []
+    logged: list[Logged] = []
+    queued: list[Logged] = []
+    foreign_lines: dict[str, list[bytes]] = {}  # of another plugin's logs
+    exclusions: list[Exclusion] = []
+    seen: dict[str, bytes] = {}
+    # An export's note files and working state as they were. A blank layer takes these instead of `notes`.
+    originals: dict[str, bytes] = {}
+
+
+class Tally(Struct):
+    """`known` was there already. `unwanted` was forgotten, switched off, removed or changed here."""
+
+    new: Counter[Item] = field(default_factory=Counter)
+    known: Counter[Item] = field(default_factory=Counter)
+    unwanted: Counter[Item] = field(default_factory=Counter)
+
+
+class Shipment(Struct):
+    """A whole source. `left_out` holds, by name, why a file could not be read."""
+
+    kind: Literal["markdown", "folder", "messages", "dreaming", "export", "inPlace"]
+    parcels: list[Parcel] = []
+    left_out: dict[str, Notice] = {}
+    remarks: list[Notice] = []
+
+
+def storable(name: str) -> str:
+    """A file's name with %XX for each byte that is not UTF-8, as a GBK archive leaves them when it is unpacked."""
+    return re.sub("[\udc80-\udcff]", lambda found: f"%{ord(found[0]) & 0xFF:X}", name)

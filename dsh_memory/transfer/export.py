@@ -1,0 +1,109 @@
+"""The export: one ZIP file with a manifest, and the files of both layers under `project/` and `global/`."""
+
+from __future__ import annotations
+
+import datetime as dt
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from dsh_memory import config
+from dsh_memory.core.context import Context
+from dsh_memory.i18n import DshMemoryError
+from dsh_memory.store import disk, exclusions, ledger, notes, outside_files, sections, tasks
+from dsh_memory.store.layer import PUBLISHED, Layer
+from dsh_memory.store.scaffold import FORMAT
+from dsh_memory.transfer import from_folder
+from dsh_memory.transfer.batch import Arrival, Shipment, storable
+
+MANIFEST = "dsh-memory.json"
+_MERGED_RECORDS = (ledger.FILE, sections.FILE, tasks.FILE, exclusions.FILE)
+
+
+class Manifest(Struct, frozen=True):
+    format: int
+    time: dt.datetime
+    project: str
+    settings: dict[str, Any] = {}  # those that differ from the defaults
+    distrusted: list[str] = []  # notes that came with a repository, and were never accepted
+
+
+class Exported(Struct, frozen=True):
+    path: str
+    files: int
+    notes: int
+
+
+def write(context: Context, path: Path) -> Exported:
+    """Replaces an earlier export at `path`, and no other file."""
+    layers = [context.project, context.shared]
+    if path.is_dir():
+        path /= f"dsh-memory-{context.now():%Y-%m-%d}.zip"
+    if any(path.resolve().is_relative_to(folder) for folder in (context.own, *(layer.root for layer in layers))):
+        raise DshMemoryError("export.inside", path=str(path))
+    if path.exists():
+        try:
+            manifest_of(path)
+        except DshMemoryError:
+            raise DshMemoryError("export.exists", path=str(path)) from None
+    with ExitStack() as stack:
+        for layer in layers:
+            # A folder that cannot be written is when a copy matters most, and nothing can be changing it.
+            if layer.stamp(".state/lock") and outside_files.is_writable(layer.path(".state/lock")):
+                stack.enter_context(disk.lock(layer.path(".state/lock")))
+        files = {f"{x.scope}/{storable(n)}": data for x in layers for n, data in outside_files.layer_files(x).items()}
+        live, written = notes.read(context.project).live, notes.read(context.project, as_written=True).live
+    defaults = msgspec.to_builtins(config.Settings())
+    settings = {key: value for key, value in msgspec.to_builtins(context.settings).items() if value != defaults[key]}
+    distrusted = [key for key, note in live.items() if note != written[key]]
+    manifest = Manifest(FORMAT, context.now(), str(context.project.project), settings, distrusted)
+    outside_files.pack(path, {MANIFEST: msgspec.json.format(msgspec.json.encode(manifest)), **files})
+    return Exported(str(path), len(files), len(live) + len(notes.read(context.shared).live))
+
+
+def manifest_of(path: Path) -> Manifest:
+    manifest = disk.decode_line(outside_files.unpack(path, MANIFEST).get(MANIFEST, b""), Manifest)
+    if manifest is None:
+        raise DshMemoryError("import.notExport", path=str(path))
+    if manifest.format != FORMAT:
+        raise DshMemoryError("store.format", path=str(path), version=manifest.format)
+    return manifest
+
+
+def read(context: Context, path: Path) -> Shipment:
+    distrusted, shipment = set(manifest_of(path).distrusted), Shipment("export")
+    members: dict[str, outside_files.Files] = {"project": {}, "global": {}}
+    for member, data in outside_files.unpack(path).items():
+        scope, _, name = member.partition("/")
+        if scope in members and outside_files.is_memory_name(name):
+            members[scope][name] = data
+        elif member != MANIFEST:
+            raise DshMemoryError("import.stray", path=str(path), name=member[:80])
+    for layer in (context.project, context.shared):
+        files = members[layer.scope]
+        parcel = from_folder.add_layer(shipment, files, layer, f"{path}/{layer.scope}")
+        parcel.seen = {name: data for name, data in files.items() if name.startswith(".state/seen/")}
+        if distrusted and layer is context.project:
+            parcel.notes = [
+                _distrust(arrival) if arrival.note.id in distrusted else arrival for arrival in parcel.notes
+            ]
+        else:
+            unread = {name for name in files if f"{path}/{layer.scope}/{name}" in shipment.left_out}
+            parcel.originals = {n: data for n, data in files.items() if n in unread or _is_original(layer, n)}
+    return shipment
+
+
+def _is_original(layer: Layer, name: str) -> bool:
+    is_state = name.startswith(".state/") and name not in _MERGED_RECORDS and not name.startswith(".state/seen/")
+    return is_state or name in (PUBLISHED, "index.md", ".removed") or bool(notes.kind_of(layer, name))
+
+
+def _distrust(arrival: Arrival) -> Arrival:
+    """A trip through an export is no way round `accept`."""
+    note = arrival.note
+    place = "current" if note.place == "published" else note.place
+    return replace(arrival, note=replace(note, trust="inferred", place=place))

@@ -1,0 +1,114 @@
+"""Reading a memory folder: ours, another plugin's, or one layer of an export."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from dsh_memory.i18n import DshMemoryError, Notice
+from dsh_memory.store import blocks, disk, exclusions, ledger, markdown, notes, outside_files, sections, tasks, topics
+from dsh_memory.store.layer import PUBLISHED, Layer
+from dsh_memory.store.records import KINDS, Kind, Logged, Note
+from dsh_memory.store.scaffold import FORMAT
+from dsh_memory.transfer.batch import Arrival, Parcel, Shipment, storable
+
+_MOST_NAMED = 5
+_HEADING = re.compile(r"(?P<hashes>#+)(?P<title>.*)|(?P<underlined>.+)\n *(?P<rule>[=-])[=-]+")
+
+
+def read_folder(folder: Path, target: Layer, only: Collection[str] = ()) -> Shipment:
+    """`only` holds keys of an earlier shipment's `left_out`, to read just those files again."""
+    paths = {
+        storable(name): path for name, path in (outside_files.beside(folder) | outside_files.listing(folder)).items()
+    }
+    version = outside_files.read(paths[".format"]).decode("utf-8-sig", "replace").strip() if ".format" in paths else ""
+    if version not in ("", str(FORMAT)):
+        raise DshMemoryError("store.format", path=str(folder), version=version[:20])
+    shipment = Shipment("folder")
+    files = {name: outside_files.read(path) for name, path in paths.items() if outside_files.is_memory_name(name)}
+    files = {name: data for name, data in files.items() if not only or f"{folder}/{name}" in only}
+    parcel = add_layer(shipment, files, target, str(folder))
+    parcel.logged, parcel.queued = ([replace(m, imported=True) for m in ms] for ms in (parcel.logged, parcel.queued))
+    shipment.remarks += unread(name for name in paths if name not in files)
+    return shipment
+
+
+def unread(names: Iterable[str]) -> list[Notice]:
+    """Names the Markdown among files that are passed over, which a person might believe to be in memory."""
+    others = [name for name in names if name.endswith(".md") and name != "README.md"]
+    named = ", ".join(others[:_MOST_NAMED]) + ("…" if others[_MOST_NAMED:] else "")
+    return [Notice("import.others", {"count": len(others), "names": named})] if others else []
+
+
+def add_layer(shipment: Shipment, files: Mapping[str, bytes], target: Layer, origin: str) -> Parcel:
+    """Adds the parcel of one layer's `files`. Messages name them as lying in `origin`."""
+    parcel, found = Parcel(target.scope), []
+    for name, data in files.items():
+        try:
+            if name.endswith(".md") and name != topics.FILE:
+                found += _read_markdown(parcel, target, name, outside_files.markdown_of(data, f"{origin}/{name}"))
+            elif name.startswith((".raw/", ".pending/")):
+                outside_files.check_log(data, f"{origin}/{name}")
+                _read_log(parcel, name, data)
+        except DshMemoryError as error:
+            shipment.left_out[f"{origin}/{name}"] = error.notice
+    parcel.sections = disk.decode_lines(files.get(sections.FILE, b""), sections.Section)
+    parcel.tasks = disk.decode_lines(files.get(tasks.FILE, b""), tasks.TaskEvent)
+    parcel.exclusions = disk.decode_lines(files.get(exclusions.FILE, b""), exclusions.Exclusion)
+    known = ledger.Ledger(disk.decode_lines(files.get(ledger.FILE, b""), ledger.Change), "")
+    parcel.changes = known.changes
+    book, topic_of = notes.Notebook((note for note, _ in found), known, True), {n.id: topic for n, topic in found}
+    for note in (*book.retired, *book.live.values()):
+        topic, rivals = known.topics.get(note.id, topic_of[note.id]), frozenset(known.predecessors(note.id))
+        parcel.notes.append(Arrival(note, tuple(known.evidence.get(note.id, ())), topic, rivals=rivals))
+    shipment.parcels.append(parcel)
+    return parcel
+
+
+def note_kind(target: Layer, name: str) -> Kind | None:
+    """The kind of a note file or an archive, whichever layer it came from."""
+    own_name = name.removeprefix("long-term/")
+    return next((kind for kind in KINDS if own_name == f"{kind}.md"), None) or notes.kind_of(target, name)
+
+
+def _read_markdown(parcel: Parcel, target: Layer, name: str, text: str) -> list[tuple[Note, str]]:
+    """Returns the file's notes with their headings, and puts the rest into the parcel."""
+    if kind := note_kind(target, name):
+        return [(notes.note_of(target, name, kind, entry), headings[0]) for entry, headings in headed(text)]
+    if name != PUBLISHED:
+        parcel.documents[name] = text
+        return []
+    parcel.documents[name] = outside_blocks(text)
+    return [(note, "") for note in published(target, text)]
+
+
+def published(target: Layer, text: str) -> list[Note]:
+    entries = (entry for part in blocks.split(text)[0] for entry in notes.published_entries(part))
+    return [notes.note_of(target, PUBLISHED, "facts", entry) for entry in entries]
+
+
+def outside_blocks(text: str) -> str:
+    return "".join(part.raw for part in blocks.split(text)[0] if not part.id)
+
+
+def headed(text: str) -> Iterator[tuple[markdown.Entry, list[str]]]:
+    """Each entry that says something, with the headings that it stands under, nearest first; at least ""."""
+    outline = {0: ""}
+    for entry in markdown.parse(text):
+        if notes.is_note(entry):
+            yield entry, [*reversed(outline.values())]
+        elif found := _HEADING.fullmatch(entry.raw.rstrip()):
+            level = len(found["hashes"] or "") or (1 if found["rule"] == "=" else 2)
+            outline = {above: title for above, title in outline.items() if above < level}
+            outline[level] = (found["title"] or found["underlined"] or "").strip().strip("# ")
+
+
+def _read_log(parcel: Parcel, name: str, data: bytes) -> None:
+    for line in data.removeprefix(markdown.BOM.encode()).splitlines():
+        if message := disk.decode_line(line, Logged):
+            (parcel.logged if name.startswith(".raw/") else parcel.queued).append(message)
+        elif disk.decode_line(line, dict):  # a torn line was never a memory
+            parcel.foreign_lines.setdefault(name, []).append(line)

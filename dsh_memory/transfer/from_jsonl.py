@@ -1,0 +1,94 @@
+"""Reading messages from JSONL: one object a line, in our field names or in those of a chat API."""
+
+from __future__ import annotations
+
+import datetime as dt
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from dsh_memory.i18n import DshMemoryError, Notice
+from dsh_memory.store import disk, markdown, outside_files
+from dsh_memory.store.records import MACHINES, Logged, role_of
+from dsh_memory.text.strings import well_formed
+from dsh_memory.transfer.batch import Parcel, Shipment
+
+_NAMES = {
+    "id": ("id", "message_id", "messageId"),
+    "session": ("session", "session_id", "sessionId", "conversation_id"),
+    "time": ("time", "timestamp", "created_at"),
+    "speaker": ("speaker", "role"),
+    "text": ("text", "content"),
+}
+_MAX_NAME_CHARS = 500
+_EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.timezone.utc)
+_FIRST_SECOND, _FIRST_MILLISECOND = 10**8, 10**11  # both in 1973; a smaller number, such as 20260304, is no moment
+# Year first only: 03/04/2026 could be either of two days.
+_DAY = re.compile(r"(\d{4})[-/.年](\d{1,2})[-/.月](\d{1,2})日?(?:[ T]+(\d{1,2}):(\d\d)(:\d\d)? ?(.*))?")
+
+
+def read_file(path: Path, *, distill: bool) -> Shipment:
+    """Raises at the first bad line, so that a file is taken whole or not at all."""
+    text = outside_files.text_of(outside_files.read(path), str(path))
+    found: dict[str, Logged] = {}
+    silent = 0
+    for number, line in enumerate(markdown.lines_of(text), 1):
+        if not (line := line.lstrip(markdown.BOM).strip()):
+            continue
+        message = _message(line, {"path": str(path), "line": number})
+        if message is None:
+            silent += 1
+        elif found.setdefault(message.key, message).text != message.text:
+            raise DshMemoryError("import.sameId", path=str(path), line=number, id=message.id[:40])
+    parcel = Parcel("project", logged=list(found.values()), queued=list(found.values()) if distill else [])
+    return Shipment("messages", [parcel], remarks=[Notice("import.silent", {"count": silent})] if silent else [])
+
+
+def _message(line: str, place: dict[str, Any]) -> Logged | None:
+    """None for a line in which neither a person nor the assistant says anything."""
+    try:
+        given = msgspec.json.decode(line, type=dict[str, Any])
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise DshMemoryError("import.badJson", cause=str(error), **place) from None
+    fields = {ours: next((given[n] for n in names if given.get(n) is not None), None) for ours, names in _NAMES.items()}
+
+    def name(key: str, default: str = "") -> str:
+        value = default if fields[key] in (None, "") else fields[key]
+        if type(value) not in (str, int) or not 0 < len(str(value).strip()) <= _MAX_NAME_CHARS:
+            raise DshMemoryError("import.badField", name=key, **place)
+        return well_formed(str(value).strip())
+
+    speaker = role_of(name("speaker"), may_be_name=given.get("speaker") is not None)
+    if speaker in MACHINES:
+        return None
+    text, time = _text(fields["text"]), moment(fields["time"])
+    if text is None and not given.get("tool_calls"):
+        raise DshMemoryError("import.badField", name="text", **place)
+    if time is None:
+        raise DshMemoryError("import.badTime", value=msgspec.json.encode(fields["time"]).decode()[:40], **place)
+    if not text or not text.strip():
+        return None
+    message_id = name("id", disk.digest(f"{time.isoformat()} {speaker} {text}"))
+    return Logged(message_id, name("session", "imported"), time, speaker, text, imported=True)
+
+
+def _text(value: object) -> str | None:
+    if isinstance(value, list) and all(isinstance(block, dict) for block in value):
+        return "\n".join(str(block.get("text", "")) for block in value if block.get("type") == "text")
+    return value if isinstance(value, str) else None
+
+
+def moment(value: object) -> dt.datetime | None:
+    """A time written year first, or as seconds or milliseconds since 1970."""
+    time = None
+    with suppress(ValueError, OverflowError, msgspec.ValidationError):
+        if isinstance(value, str) and (found := _DAY.fullmatch(value.strip())):
+            year, month, day, hour, minute = (int(part or 0) for part in found.groups()[:5])
+            rest = (found[6] or ":00") + (found[7] or "").replace("UTC", "Z")
+            time = msgspec.convert(f"{year}-{month:02}-{day:02}T{hour:02}:{minute:02}{rest}", dt.datetime)
+        elif isinstance(value, str | int | float) and (number := float(value)) >= _FIRST_SECOND:
+            time = _EPOCH + dt.timedelta(milliseconds=number if number >= _FIRST_MILLISECOND else number * 1000)
+    return time if time and 1900 <= time.year < 9999 else None

@@ -1,0 +1,58 @@
+"""What an import or a backfill came to, in words."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import get_args
+
+from dsh_memory.core.context import Context
+from dsh_memory.core.model import ModelError
+from dsh_memory.transfer import backfill
+from dsh_memory.transfer.batch import Item, Shipment, Tally
+
+_LISTED_PROJECTS = 20
+
+
+def imported(context: Context, path: str, shipment: Shipment, tally: Tally) -> list[str]:
+    def line(key: str, counts: Counter[Item]) -> list[str]:
+        items = [f"{context.say(f'import.item.{item}')} {counts[item]}" for item in get_args(Item) if counts[item]]
+        return [context.say(key, items=", ".join(items))] if items else []
+
+    counts = line("import.new", tally.new) or ([] if shipment.kind == "inPlace" else [context.say("import.nothingNew")])
+    counts += line("import.known", tally.known) + line("import.unwanted", tally.unwanted)
+    language = context.settings.spoken_language
+    remarks = [remark.say(language) for remark in shipment.remarks]
+    remarks += (context.say("import.leftOut", cause=why.say(language)) for why in shipment.left_out.values())
+    return [context.say(f"import.from.{shipment.kind}", path=path), *counts, *remarks]
+
+
+def estimate(context: Context, found: backfill.Estimate) -> list[str]:
+    daily = max(int(context.settings.daily_token_budget * backfill.BUDGET_SHARE), 1)
+    size = {"turns": found.turns, "conversations": found.conversations, "tokens": f"{round(found.tokens, -2):,}"}
+    lines = [
+        context.say("backfill.estimate", **size),
+        *(f"  {project}: {count}" for project, count in list(found.projects.items())[:_LISTED_PROJECTS]),
+        len(found.projects) > _LISTED_PROJECTS
+        and "  " + context.say("reply.more", count=len(found.projects) - _LISTED_PROJECTS),
+        found.sampled and context.say("backfill.sampled"),
+        context.say(
+            "backfill.pace", models=", ".join(found.models), daily=f"{daily:,}", days=-(-found.tokens // daily)
+        ),
+        context.say("backfill.confirm"),
+    ]
+    skipped = [
+        found.gone and context.say("backfill.gone", count=found.gone),
+        found.unreadable and context.say("backfill.unreadable", count=found.unreadable),
+    ]
+    return [str(line) for line in (*(lines if found.turns else [context.say("backfill.nothing")]), *skipped) if line]
+
+
+def progress(context: Context, plan: backfill.Plan) -> list[str]:
+    state = "running" if plan.running else "stopped" if plan.waiting else "finished"
+    lines = [context.say(f"backfill.{state}", done=plan.total - len(plan.waiting), total=plan.total, turns=plan.turns)]
+    if plan.running and not context.settings.distill_every_turns:
+        lines.append(context.say("backfill.noDistilling"))
+    elif plan.running and plan.held_up:
+        is_budget = plan.held_up == "BUDGET"
+        lines.append(context.say("backfill.budget") if is_budget else context.explain(ModelError(plan.held_up)))
+    return lines + ([context.say("backfill.unreadable", count=plan.unreadable)] if plan.unreadable else [])
