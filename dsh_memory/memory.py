@@ -56,7 +56,7 @@ class Memory:
             home=folder,
             settings=settings,
             project=project_layer(folder, project, settings),
-            shared=global_layer(folder, settings),
+            global_layer=global_layer(folder, settings),
             finder=Finder(settings),
             model=model or openai_model.from_settings(settings),
             clock=clock,
@@ -130,10 +130,10 @@ class Memory:
         """What a new conversation is given."""
         return injection.take_snapshot(self._context).text
 
-    def diary(self, day: str | dt.date | None = None) -> reading.Page | None:
+    def diary(self, day: str | dt.date | None = None) -> reading.DayText | None:
         return reading.page(self._context, "diary", day)
 
-    def letter(self, day: str | dt.date | None = None) -> reading.Page | None:
+    def letter(self, day: str | dt.date | None = None) -> reading.DayText | None:
         return reading.page(self._context, "letter", day)
 
     def session(self, session: str | None = None) -> reading.Conversation | None:
@@ -179,7 +179,7 @@ class Memory:
         """Stop or resume capture and recall in one conversation."""
         if not session:
             raise DshMemoryError("input.noSession")
-        with change(self._context.shared) as transaction:
+        with change(self._context.global_layer) as transaction:
             exclusions.add(transaction, [exclusions.of("on" if on else "off", session, self._context.now())])
 
     def distill(self) -> Distilled:

@@ -59,7 +59,7 @@ def status(context: Context) -> Status:
     return Status(
         enabled=context.settings.notes_enabled,
         project_folder=str(context.project.root),
-        global_folder=str(context.shared.root),
+        global_folder=str(context.global_layer.root),
         notes=dict(counts),
         held=len(review.held(context)),
         pending_turns=len(waiting),

@@ -19,7 +19,7 @@ from dsh_memory.runtime import Runtime
 from dsh_memory.store import settings_file
 from dsh_memory.store.home import global_root
 from dsh_memory.transfer import apply, detect, export, from_dreaming, report
-from dsh_memory.transfer.batch import Progress, storable
+from dsh_memory.transfer.batch import Progress, escape_filename
 
 # How each plugin behaves unless told otherwise, where we would not.
 _IMPLIED: dict[str, dict[str, Any]] = {
@@ -82,11 +82,11 @@ def run(
         context, language = runtime.context(workspace), runtime.language
         lines = [] if source or offer.values or offer.notices else [context.say("import.noPlugins", home=home)]
         if source:
-            shipment = detect.read(context, source, choices)
-            tally = apply.deliver(context, shipment, dry_run=dry_run, progress=progress)
-            lines += map(storable, report.imported(context, str(source), shipment, tally))
-            left_out = [storable(why.say(language)) for why in shipment.left_out.values()]
-            data |= {"kind": shipment.kind, **msgspec.structs.asdict(tally), "left_out": left_out}
+            imported = detect.read(context, source, choices)
+            counts = apply.store_import(context, imported, dry_run=dry_run, progress=progress)
+            lines += map(escape_filename, report.imported(context, str(source), imported, counts))
+            left_out = [escape_filename(why.say(language)) for why in imported.left_out.values()]
+            data |= {"kind": imported.kind, **msgspec.structs.asdict(counts), "left_out": left_out}
         if not dry_run and carried:
             settings_file.save(home, carried)
         lines += dict.fromkeys(notice.say(language) for notice in notices + offer.notices)

@@ -31,7 +31,7 @@ class Context(Struct, kw_only=True):
     home: Path
     settings: Settings
     project: Layer
-    shared: Layer  # the global layer
+    global_layer: Layer
     finder: Finder
     model: Model | None = None
     host: Host | None = None
@@ -40,7 +40,7 @@ class Context(Struct, kw_only=True):
     warnings: list[Notice] = []  # about the settings
 
     def __post_init__(self) -> None:
-        for layer in (self.project, self.shared):
+        for layer in (self.project, self.global_layer):
             scaffold.check_format(layer)
             transaction.recover(layer)
         if self.project.root.is_dir():
@@ -60,29 +60,29 @@ class Context(Struct, kw_only=True):
         return error.notice.say(self.settings.spoken_language)
 
     @property
-    def own(self) -> Path:
-        return self.shared.own
+    def state_dir(self) -> Path:
+        return self.global_layer.state_dir
 
     @property
-    def is_public(self) -> bool:
+    def has_shared_audience(self) -> bool:
         """Strangers talk to this agent."""
         return self.settings.audience == "shared"
 
     @property
     def layers(self) -> list[Layer]:
         """What this project reads."""
-        return [self.project] if self.is_public else [self.project, self.shared]
+        return [self.project] if self.has_shared_audience else [self.project, self.global_layer]
 
     @property
     def excluded(self) -> exclusions.Exclusions:
-        return exclusions.read(self.shared)
+        return exclusions.read(self.global_layer)
 
     def layer(self, scope: str) -> Layer:
         if scope not in ("project", "global"):
             raise DshMemoryError("input.choice", name="scope", value=str(scope)[:40], allowed="project, global")
-        if scope == "global" and self.is_public:
+        if scope == "global" and self.has_shared_audience:
             raise DshMemoryError("input.noGlobal")
-        return self.project if scope == "project" else self.shared
+        return self.project if scope == "project" else self.global_layer
 
     def within(self, scope: str | None) -> list[Layer]:
         return self.layers if scope is None else [self.layer(scope)]
@@ -90,14 +90,14 @@ class Context(Struct, kw_only=True):
     def every_layer(self) -> list[Layer]:
         """This project, every other one that this machine knows, and the global layer last."""
         others = [layer for layer in home.known_layers(self.home, self.settings) if layer.root != self.project.root]
-        return [self.project, *others, self.shared]
+        return [self.project, *others, self.global_layer]
 
     @contextmanager
     def changing(self, layer: Layer) -> Iterator[transaction.Transaction]:
         """A transaction that stores something new, which the master switch forbids."""
         if not self.settings.notes_enabled:
             raise DshMemoryError("input.disabled")
-        home.introduce(layer, self.shared)
+        home.introduce(layer, self.global_layer)
         with transaction.change(layer) as opened:
             yield opened
 

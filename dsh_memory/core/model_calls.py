@@ -59,7 +59,7 @@ def route_for(context: Context, held_with: Route | None) -> Route | None:
 
 
 def _spend_file(context: Context) -> Path:
-    return context.own / "spend.json"
+    return context.state_dir / "spend.json"
 
 
 def spend(context: Context) -> state.Spend:

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from functools import partial
 
 from dsh_memory.cycle import sources, writing
-from dsh_memory.cycle.report import Source
-from dsh_memory.cycle.run import LOOK_BACK, Work
+from dsh_memory.cycle.report import JobInput
+from dsh_memory.cycle.run import LOOK_BACK, JobRun
 from dsh_memory.cycle.sources import Input
 from dsh_memory.store import journal_archive
 from dsh_memory.store.layer import DREAMS
@@ -16,27 +16,27 @@ from dsh_memory.store.layer import DREAMS
 _JOURNALS_A_RUN = 7
 
 
-def run(work: Work) -> None:
-    read = {source.day for source in work.report.eligible}
-    for route, waiting in writing.by_route(work, _new_journals(work)).items():
+def run(job: JobRun) -> None:
+    read = {source.day for source in job.report.eligible}
+    for route, waiting in writing.by_route(job, _new_journals(job)).items():
         # The oldest first, as they are the next to pass out of reach. A model that fails uses up no room.
         days = read | set([day for day in _days(waiting) if day not in read][: _JOURNALS_A_RUN - len(read)])
-        work.skip(sources.sources_of((item for item in waiting if item.source.day not in days), "limit"))
-        for group in [{day} for day in sorted(days)] if _keeps_failing(work) else [days]:
+        job.skip(sources.sources_of((item for item in waiting if item.source.day not in days), "limit"))
+        for group in [{day} for day in sorted(days)] if _keeps_failing(job) else [days]:
             batch = [item for item in waiting if item.source.day in group]
-            if batch and writing.write(work, _target(work, batch), route, batch):
+            if batch and writing.write(job, _target(job, batch), route, batch):
                 read |= set(_days(batch))
-    if keep := work.context.settings.dream_retention_days:
-        work.file(partial(journal_archive.retire_dreams, before=work.today - dt.timedelta(days=keep)))
+    if keep := job.context.settings.dream_retention_days:
+        job.housekeep(partial(journal_archive.retire_dreams, before=job.today - dt.timedelta(days=keep)))
 
 
-def _keeps_failing(work: Work) -> bool:
+def _keeps_failing(job: JobRun) -> bool:
     """Then one journal may be the cause, and each goes alone, so that it does not hold up the others."""
-    return sum(code not in ("", *writing.OUTAGES) for code in work.earlier_errors[:2]) == 2
+    return sum(code not in ("", *writing.OUTAGES) for code in job.earlier_errors[:2]) == 2
 
 
-def _target(work: Work, batch: Sequence[Input]) -> writing.Target:
-    say, today, days = work.context.say, work.today, _days(batch)
+def _target(job: JobRun, batch: Sequence[Input]) -> writing.Target:
+    say, today, days = job.context.say, job.today, _days(batch)
     heading = f"## {today} · {say('cycle.dream.heading')}"
     closing = say("cycle.dream.sources", days=", ".join(map(str, days)))
     period = f"{days[0]} to {days[-1]}"
@@ -49,15 +49,15 @@ def _days(inputs: Sequence[Input]) -> list[dt.date]:
     return sorted({item.source.day for item in inputs})
 
 
-def _new_journals(work: Work) -> list[Input]:
+def _new_journals(job: JobRun) -> list[Input]:
     """Up to `work.day`, if one was named."""
-    first, last = work.today - LOOK_BACK, min(work.day or work.today, work.today)
-    days, found = sources.journal_days(work), []
-    if work.session is None:
-        work.skip(Source(day, "", "too_old") for day in days if day < first)
+    first, last = job.today - LOOK_BACK, min(job.day or job.today, job.today)
+    days, found = sources.journal_days(job), []
+    if job.session is None:
+        job.skip(JobInput(day, "", "too_old") for day in days if day < first)
     for day in days:
         if first <= day <= last:
-            inputs, skipped = sources.journals_of(work, day)
+            inputs, skipped = sources.journals_of(job, day)
             found += inputs
-            work.skip(skipped)
-    return writing.new_among(work, found, writing.covered(work.layer, "dream-"))
+            job.skip(skipped)
+    return writing.new_among(job, found, writing.covered(job.layer, "dream-"))

@@ -12,10 +12,10 @@ from typing import get_args
 from dsh_memory.core.context import Context
 from dsh_memory.cycle import daily, dream, timetable, weekly
 from dsh_memory.cycle.report import Report, describe
-from dsh_memory.cycle.run import LOOK_BACK, Overtaken, Work, first_day
+from dsh_memory.cycle.run import LOOK_BACK, JobRun, Overtaken, first_day
 from dsh_memory.i18n import DshMemoryError
 from dsh_memory.store import disk, runs, scratch
-from dsh_memory.store.runs import JobKind, Run, Standing
+from dsh_memory.store.runs import JobKind, JobState, Run
 
 __all__ = ["JobKind", "Report", "Run", "describe", "recent_runs", "run", "run_due"]
 
@@ -39,21 +39,24 @@ def run(
         raise DshMemoryError("input.disabled")
     if day and day > context.now().date():
         raise DshMemoryError("cycle.future", day=str(day))
-    work = Work(context, kind, "manual" if session is None else "tool", day, draft, session)
-    with disk.explained(context.own), nullcontext() if work.report.is_draft else runs.lock(work.layer, _LOCK_SECONDS):
-        _diagnose(context, _perform(work))
+    job = JobRun(context, kind, "manual" if session is None else "tool", day, draft, session)
+    with (
+        disk.explained(context.state_dir),
+        nullcontext() if job.report.is_draft else runs.lock(job.layer, _LOCK_SECONDS),
+    ):
+        _diagnose(context, _perform(job))
     _drop_stale_scratch(context)
-    return work.report
+    return job.report
 
 
 def run_due(context: Context) -> None:
     """One tick of the timetable for this project."""
     layer = context.project
-    layer.remember("scratch", f"{context.now():%F %H}", lambda: _drop_stale_scratch(context))
+    layer.cached("scratch", f"{context.now():%F %H}", lambda: _drop_stale_scratch(context))
     for kind in KINDS if context.settings.automatic and context.settings.notes_enabled else ():
         if timetable.is_due(context, kind, runs.timetable(layer).jobs.get(kind)):
             try:
-                with disk.explained(context.own), runs.lock(layer, 0):
+                with disk.explained(context.state_dir), runs.lock(layer, 0):
                     _run_scheduled(context, kind)
             except disk.Busy:
                 return  # another host is at it, and the later jobs need its results
@@ -70,14 +73,14 @@ def _run_scheduled(context: Context, kind: JobKind) -> None:
         known = table.jobs.get(kind)
         if not timetable.is_due(context, kind, known):
             return  # another host has just done it
-        standing = table.jobs[kind] = known or Standing(first_day(context, kind))
-    earlier_failures = 0 if timetable.has_come_round(context, kind, standing) else standing.failures
-    done = _perform(Work(context, kind, "scheduled", None, False, None))
+        job_state = table.jobs[kind] = known or JobState(first_day(context, kind))
+    earlier_failures = 0 if timetable.has_come_round(context, kind, job_state) else job_state.failures
+    done = _perform(JobRun(context, kind, "scheduled", None, False, None))
     with runs.updating_timetable(layer) as table:
         if done.status == "failed":
-            table.jobs[kind] = Standing(standing.since, started.timestamp(), earlier_failures + 1)
+            table.jobs[kind] = JobState(job_state.since, started.timestamp(), earlier_failures + 1)
         else:
-            table.jobs[kind] = Standing(started.date() - LOOK_BACK, started.timestamp())
+            table.jobs[kind] = JobState(started.date() - LOOK_BACK, started.timestamp())
     _diagnose(context, done)
     if context.host and done.status == "failed" and not earlier_failures:  # its retries add no alert
         with suppress(OSError):
@@ -86,46 +89,46 @@ def _run_scheduled(context: Context, kind: JobKind) -> None:
             )
 
 
-def _perform(work: Work) -> Run:
+def _perform(job: JobRun) -> Run:
     """Does the job, and logs it."""
-    report, started = work.report, work.context.now()
+    report, started = job.report, job.context.now()
     try:
-        if work.kind == "daily" and not report.is_draft:
-            daily.distil_pending(work)
-        work.start_clock()
-        _attempt(work)
+        if job.kind == "daily" and not report.is_draft:
+            daily.distil_pending(job)
+        job.start_clock()
+        _attempt(job)
     except DshMemoryError as error:
-        work.warn(error)
-        work.fail("STORE")
+        job.warn(error)
+        job.fail("STORE")
     except Exception:
         # A bug must count as a failure, or the timetable would run into it every minute.
-        logging.getLogger("dsh_memory").exception("the job %s failed", work.kind)
-        work.fail("INTERNAL")
+        logging.getLogger("dsh_memory").exception("the job %s failed", job.kind)
+        job.fail("INTERNAL")
     if report.error and not re.fullmatch(r"[A-Z][A-Z0-9_]{0,39}", report.error):
         report.error = "UNKNOWN"  # a provider's own code could hold anything
     worked = report.eligible or report.filed or report.distilled
     report.status = "failed" if report.error else "ok" if worked else "empty"
-    duration = max(round((work.context.now().timestamp() - started.timestamp()) * 1000), 0)
+    duration = max(round((job.context.now().timestamp() - started.timestamp()) * 1000), 0)
     done = Run(
-        *(f"run-{os.urandom(6).hex()}", work.kind, work.origin, report.status, report.error),
+        *(f"run-{os.urandom(6).hex()}", job.kind, job.origin, report.status, report.error),
         *(started, duration, report.made, report.is_draft),
     )
-    runs.log(work.layer, done)
+    runs.log(job.layer, done)
     return done
 
 
-def _attempt(work: Work) -> None:
+def _attempt(job: JobRun) -> None:
     for _ in range(_ATTEMPTS):
         with suppress(Overtaken):
-            work.begin()
-            if work.kind != "daily" and not work.report.is_draft:
-                daily.renew(work)
-            _JOBS[work.kind](work)
-            if work.report.is_draft:
-                work.check()
+            job.begin()
+            if job.kind != "daily" and not job.report.is_draft:
+                daily.renew(job)
+            _JOBS[job.kind](job)
+            if job.report.is_draft:
+                job.check()
             return
-    work.begin()
-    work.fail("OVERTAKEN")
+    job.begin()
+    job.fail("OVERTAKEN")
 
 
 def _diagnose(context: Context, done: Run) -> None:

@@ -32,7 +32,7 @@ Reason = Literal[
 _NAMES_SHOWN = 8
 
 
-class Source(Struct, frozen=True, omit_defaults=True):
+class JobInput(Struct, frozen=True, omit_defaults=True):
     """A conversation's messages of one day, or a journal. With no `name`, the whole day."""
 
     day: dt.date
@@ -53,8 +53,8 @@ class Report(Struct, kw_only=True):
     made: int = 0  # journals, dreams or reviews
     distilled: int = 0  # turns
     models: list[str] = []  # with more than one, each was given only its own conversations
-    eligible: list[Source] = []
-    skipped: list[Source] = []
+    eligible: list[JobInput] = []
+    skipped: list[JobInput] = []
     warnings: list[str] = []
 
 
@@ -79,7 +79,7 @@ def describe(context: Context, report: Report) -> str:
     return "\n".join(lines)
 
 
-def _names(sources: Sequence[Source]) -> list[str]:
+def _names(sources: Sequence[JobInput]) -> list[str]:
     newest_first = sorted(sources, key=lambda source: source.day, reverse=True)
     return [s.name if str(s.day) in s.name else f"{s.day} {s.name}".strip() for s in newest_first]
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
 from dsh_memory.core.context import Context
-from dsh_memory.cycle.report import Report, Source
+from dsh_memory.cycle.report import JobInput, Report
 from dsh_memory.i18n import DshMemoryError
 from dsh_memory.store import exclusions, runs
 from dsh_memory.store.records import Route
@@ -25,11 +25,11 @@ class Overtaken(Exception):
 
 def first_day(context: Context, kind: JobKind) -> dt.date:
     """How far back a job looks unasked: 30 days, or further where downtime or failures left it behind."""
-    usual, standing = context.now().date() - LOOK_BACK, runs.timetable(context.project).jobs.get(kind)
-    return min(usual, standing.since) if standing else usual
+    usual, state = context.now().date() - LOOK_BACK, runs.timetable(context.project).jobs.get(kind)
+    return min(usual, state.since) if state else usual
 
 
-class Work:
+class JobRun:
     """With a `session`, the run reads that conversation alone."""
 
     def __init__(
@@ -53,13 +53,13 @@ class Work:
 
     def begin(self) -> None:
         """Before any source is read. What an overtaken attempt drafted may hold something now forgotten."""
-        self._exclusions = self.context.shared.stamp(exclusions.FILE)
+        self._exclusions = self.context.global_layer.stamp(exclusions.FILE)
         self.report.skipped = []
         if self.report.is_draft:
             self.report.draft, self.report.eligible, self.report.made = "", [], 0
 
     def check(self) -> None:
-        if self.context.shared.stamp(exclusions.FILE) != self._exclusions:
+        if self.context.global_layer.stamp(exclusions.FILE) != self._exclusions:
             raise Overtaken
 
     @contextmanager
@@ -69,7 +69,7 @@ class Work:
             self.check()
             yield transaction
 
-    def skip(self, sources: Iterable[Source]) -> None:
+    def skip(self, sources: Iterable[JobInput]) -> None:
         self.report.skipped = list(dict.fromkeys([*self.report.skipped, *sources]))
 
     def warn(self, error: DshMemoryError) -> None:
@@ -78,7 +78,7 @@ class Work:
     def fail(self, code: str) -> None:
         self.report.error = self.report.error or code
 
-    def file(self, step: Callable[[Transaction], list[str]]) -> None:
+    def housekeep(self, step: Callable[[Transaction], list[str]]) -> None:
         """One step of housekeeping. It takes no lock unless it has something to do, and spares a clone's files."""
         if self.report.is_draft or not self.layer.accepted:
             return

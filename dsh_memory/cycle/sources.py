@@ -9,8 +9,8 @@ from urllib.parse import unquote
 from msgspec import Struct
 
 from dsh_memory.core.context import Context
-from dsh_memory.cycle.report import Reason, Source
-from dsh_memory.cycle.run import Work
+from dsh_memory.cycle.report import JobInput, Reason
+from dsh_memory.cycle.run import JobRun
 from dsh_memory.i18n import DshMemoryError
 from dsh_memory.learn.briefing import shown_text
 from dsh_memory.recall import visibility
@@ -27,22 +27,22 @@ class Input(Struct, frozen=True):
 
     id: str
     version: str
-    source: Source
+    source: JobInput
     route: Route | None  # the model that it was held with
     labels: dict[str, str]
     text: str
 
 
-def sources_of(inputs: Iterable[Input], reason: Reason | None = None) -> list[Source]:
-    return list(dict.fromkeys(Source(item.source.day, item.source.name, reason) for item in inputs))
+def sources_of(inputs: Iterable[Input], reason: Reason | None = None) -> list[JobInput]:
+    return list(dict.fromkeys(JobInput(item.source.day, item.source.name, reason) for item in inputs))
 
 
 def messages_of(
     context: Context, day: dt.date, messages: Iterable[Logged], *, imported: bool
-) -> tuple[list[Input], list[Source]]:
+) -> tuple[list[Input], list[JobInput]]:
     """Turns count whole or not at all, as a reply may repeat what it answers."""
     inputs: list[Input] = []
-    skipped: list[Source] = []
+    skipped: list[JobInput] = []
     muted, accepted = visibility.muted(context), context.project.accepted
     for session, known in turns.by_conversation(messages).items():
         for turn in known:
@@ -51,7 +51,7 @@ def messages_of(
             else:
                 reason = "imported" if turn[0].imported and not imported else _against_turn(context, turn, muted)
             if reason:
-                skipped.append(Source(day, session, reason))
+                skipped.append(JobInput(day, session, reason))
             else:
                 inputs += (_message_input(context, day, message) for message in turn)
     return inputs, skipped
@@ -71,40 +71,40 @@ def _against_turn(context: Context, turn: Sequence[Logged], muted: set[str]) -> 
 def _message_input(context: Context, day: dt.date, message: Logged) -> Input:
     time = f"{context.local(message.time):%H:%M}"
     labels = {"conversation": disk.digest(message.session, 4), "time": time, "speaker": message.speaker}
-    source = Source(day, message.session)
+    source = JobInput(day, message.session)
     return Input(message.key, message.key, source, message.route, labels, redact(shown_text(message)))
 
 
-def journal_days(work: Work) -> list[dt.date]:
-    staged = (draft.day for draft in _staged(work))
-    return sorted({*journals.days(work.layer), *staged})
+def journal_days(job: JobRun) -> list[dt.date]:
+    staged = (draft.day for draft in _staged(job))
+    return sorted({*journals.days(job.layer), *staged})
 
 
-def _staged(work: Work) -> list[Journal]:
-    found = [] if work.session is None else scratch.staged(work.layer, work.session, work.context.now())
+def _staged(job: JobRun) -> list[Journal]:
+    found = [] if job.session is None else scratch.staged(job.layer, job.session, job.context.now())
     return [draft for draft in found if draft.id.startswith("daily-")]
 
 
-def journals_of(work: Work, day: dt.date) -> tuple[list[Input], list[Source]]:
+def journals_of(job: JobRun, day: dt.date) -> tuple[list[Input], list[JobInput]]:
     """Never a raw turn. A conversation gets its own drafts, or else the journals that were made from it alone."""
     try:
-        found = journals.read_day(work.layer, day)
+        found = journals.read_day(job.layer, day)
     except DshMemoryError as error:
-        if work.session is None:
-            work.warn(error)
-            return [], [Source(day, "", "damaged")]
+        if job.session is None:
+            job.warn(error)
+            return [], [JobInput(day, "", "damaged")]
         found = []
-    if work.session is not None:
-        own = [j for j in found if not j.edited and {key.rpartition("#")[0] for key in j.sources} == {work.session}]
-        found = [draft for draft in _staged(work) if draft.day == day] or own
+    if job.session is not None:
+        own = [j for j in found if not j.edited and {key.rpartition("#")[0] for key in j.sources} == {job.session}]
+        found = [draft for draft in _staged(job) if draft.day == day] or own
     inputs, skipped = [], []
     for journal in found:
-        if reason := _against_journal(work.context, journal):
-            skipped.append(Source(day, journal.id, reason))
+        if reason := _against_journal(job.context, journal):
+            skipped.append(JobInput(day, journal.id, reason))
         else:
-            route = _only_route(work, day) if journal.is_handwritten else journal.route
+            route = _only_route(job, day) if journal.is_handwritten else journal.route
             labels = {"day": f"{day:%Y-%m-%d %A}", "author": "user" if journal.is_handwritten else "assistant"}
-            inputs.append(Input(journal.id, journal.version, Source(day, journal.id), route, labels, journal.text))
+            inputs.append(Input(journal.id, journal.version, JobInput(day, journal.id), route, labels, journal.text))
     return inputs, skipped
 
 
@@ -121,9 +121,9 @@ def _against_journal(context: Context, journal: Journal) -> Reason | None:
     return "forgotten" if forgotten or excluded.blocks_text(journal.text, journal.time) else None
 
 
-def _only_route(work: Work, day: dt.date) -> Route | None:
+def _only_route(job: JobRun, day: dt.date) -> Route | None:
     """What a person wrote was held with no model. It goes to that of its day, or to the only one in use lately."""
-    layer = work.layer
+    layer = job.layer
     routes = {record.route for record in journals.written(layer, f"daily-{day}").values()}
     if not routes:
         latest = list(journals.written(layer, "daily-").values())[-_RECENT_DAYS:]

@@ -9,7 +9,7 @@ import msgspec
 
 from dsh_memory.core import model_calls
 from dsh_memory.core.model import REQUEST_SECONDS, ModelError, ModelRequest
-from dsh_memory.cycle.run import Work
+from dsh_memory.cycle.run import JobRun
 from dsh_memory.cycle.sources import Input
 from dsh_memory.store import scratch
 from dsh_memory.store.records import Route
@@ -27,18 +27,18 @@ _CLAIMS = ("notes", "facts", "candidates", "memories", "tasks", "events", "task_
 _Item = dict[str, str]
 
 
-def summarise(work: Work, period: str, inputs: Sequence[Input], route: Route | None, *, may_be_empty: bool) -> str:
+def summarise(job: JobRun, period: str, inputs: Sequence[Input], route: Route | None, *, may_be_empty: bool) -> str:
     """Raises ModelError. The parts that were finished by then are not paid for again."""
-    name = "messages" if work.kind == "daily" else "journals"
+    name = "messages" if job.kind == "daily" else "journals"
     items = [
         {**item.labels, "text": item.text[start : start + _ITEM_CHARS]}
         for item in inputs
         for start in range(0, len(item.text), _ITEM_CHARS)
     ]
     while len(parts := list(_parts(items))) > 1:
-        found = [_summary(work, {"period": period, name: part}, route, may_be_empty) for part in parts]
+        found = [_summary(job, {"period": period, name: part}, route, may_be_empty) for part in parts]
         name, items = "parts", [{"text": text} for text in found if text]
-    return _summary(work, {"period": period, name: items}, route, may_be_empty) if items else ""
+    return _summary(job, {"period": period, name: items}, route, may_be_empty) if items else ""
 
 
 def _parts(items: Iterable[_Item]) -> Iterator[list[_Item]]:
@@ -54,31 +54,29 @@ def _parts(items: Iterable[_Item]) -> Iterator[list[_Item]]:
     yield part
 
 
-def _summary(work: Work, content: dict[str, Any], route: Route | None, may_be_empty: bool) -> str:
-    context = work.context
-    system = model_calls.system_prompt(work.kind, getattr(context.settings, f"{work.kind}_prompt"))
+def _summary(job: JobRun, content: dict[str, Any], route: Route | None, may_be_empty: bool) -> str:
+    context = job.context
+    system = model_calls.system_prompt(job.kind, getattr(context.settings, f"{job.kind}_prompt"))
     prompt = msgspec.json.encode(content).decode()
     key = f"{route}\n{system}\n{prompt}"
-    text = scratch.cached(work.layer, key, context.now())
+    text = scratch.cached(job.layer, key, context.now())
     if text is None:
-        text = _checked(work, _ask(work, system, prompt, route))
+        text = _checked(job, _ask(job, system, prompt, route))
         if not text and not may_be_empty:
             raise ModelError("EMPTY_RESPONSE")
-        with work.storing() as transaction:
+        with job.storing() as transaction:
             scratch.cache(transaction, key, text, context.now())
     return text
 
 
-def _ask(work: Work, system: str, prompt: str, route: Route | None) -> dict[str, Any]:
-    tokens = _ANSWER_TOKENS * (2 if any(code in _CUT_SHORT for code in work.earlier_errors[:_RUNS_RECALLED]) else 1)
+def _ask(job: JobRun, system: str, prompt: str, route: Route | None) -> dict[str, Any]:
+    tokens = _ANSWER_TOKENS * (2 if any(code in _CUT_SHORT for code in job.earlier_errors[:_RUNS_RECALLED]) else 1)
 
     def once() -> dict[str, Any]:
-        work.check()  # a forgotten thing must not even be sent
-        if (seconds := min(REQUEST_SECONDS, work.seconds_left)) < 1:
+        job.check()  # a forgotten thing must not even be sent
+        if (seconds := min(REQUEST_SECONDS, job.seconds_left)) < 1:
             raise ModelError("DEADLINE")
-        return model_calls.ask(
-            work.context, ModelRequest(system, prompt, tokens, route, seconds), ("summary", *_CLAIMS)
-        )
+        return model_calls.ask(job.context, ModelRequest(system, prompt, tokens, route, seconds), ("summary", *_CLAIMS))
 
     try:
         return once()
@@ -88,10 +86,10 @@ def _ask(work: Work, system: str, prompt: str, route: Route | None) -> dict[str,
     return once()
 
 
-def _checked(work: Work, answer: dict[str, Any]) -> str:
+def _checked(job: JobRun, answer: dict[str, Any]) -> str:
     """Facts and tasks need a quote, which a journal cannot give. A daily's are ignored: distillation has its own."""
     extras = {key: value for key, value in answer.items() if key != "summary" and value}
-    if work.kind != "daily" and any(key in _CLAIMS or isinstance(value, dict | list) for key, value in extras.items()):
+    if job.kind != "daily" and any(key in _CLAIMS or isinstance(value, dict | list) for key, value in extras.items()):
         raise ModelError("OUT_OF_SCOPE")
     if not isinstance(text := answer.get("summary"), str):
         raise ModelError("BAD_JSON")

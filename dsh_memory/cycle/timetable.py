@@ -5,7 +5,7 @@ from __future__ import annotations
 import datetime as dt
 
 from dsh_memory.core.context import Context
-from dsh_memory.store.runs import JobKind, Standing
+from dsh_memory.store.runs import JobKind, JobState
 
 _HOUR = 3600
 _DAY = 24 * _HOUR
@@ -28,13 +28,13 @@ def latest_slot(context: Context, kind: JobKind) -> dt.datetime:
     )
 
 
-def has_come_round(context: Context, kind: JobKind, standing: Standing) -> bool:
+def has_come_round(context: Context, kind: JobKind, state: JobState) -> bool:
     """However often it was missed. A run dated far ahead was made by a wrong clock, and does not count."""
-    return not latest_slot(context, kind).timestamp() <= standing.ran <= context.now().timestamp() + _DAY
+    return not latest_slot(context, kind).timestamp() <= state.ran <= context.now().timestamp() + _DAY
 
 
-def is_due(context: Context, kind: JobKind, standing: Standing | None) -> bool:
-    if standing is None or has_come_round(context, kind, standing):
+def is_due(context: Context, kind: JobKind, state: JobState | None) -> bool:
+    if state is None or has_come_round(context, kind, state):
         return True
-    wait = _RETRY_AFTER[min(standing.failures, len(_RETRY_AFTER)) - 1]
-    return standing.failures > 0 and context.now().timestamp() - standing.ran >= wait
+    wait = _RETRY_AFTER[min(state.failures, len(_RETRY_AFTER)) - 1]
+    return state.failures > 0 and context.now().timestamp() - state.ran >= wait

@@ -10,7 +10,7 @@ from msgspec import Struct
 from dsh_memory.core import model_calls
 from dsh_memory.core.model import ModelError
 from dsh_memory.cycle import summary
-from dsh_memory.cycle.run import Overtaken, Work
+from dsh_memory.cycle.run import JobRun, Overtaken
 from dsh_memory.cycle.sources import Input, sources_of
 from dsh_memory.i18n import DshMemoryError
 from dsh_memory.store import disk, journals, scratch
@@ -38,76 +38,78 @@ def covered(layer: Layer, prefix: str) -> set[str]:
     return {version for record in journals.written(layer, prefix).values() for version in record.versions}
 
 
-def new_among(work: Work, inputs: Sequence[Input], done: set[str]) -> list[Input]:
+def new_among(job: JobRun, inputs: Sequence[Input], done: set[str]) -> list[Input]:
     """A conversation's draft stands alone, whatever has been published."""
-    if work.session is not None:
+    if job.session is not None:
         return list(inputs)
     fresh = [item for item in inputs if item.version not in done]
     changing = {item.source for item in fresh}
-    work.skip(sources_of((item for item in inputs if item.source not in changing), "covered"))
+    job.skip(sources_of((item for item in inputs if item.source not in changing), "covered"))
     return fresh
 
 
-def by_route(work: Work, inputs: Iterable[Input]) -> dict[Route | None, list[Input]]:
+def by_route(job: JobRun, inputs: Iterable[Input]) -> dict[Route | None, list[Input]]:
     groups: dict[Route | None, list[Input]] = {}
     for item in inputs:
-        groups.setdefault(model_calls.route_for(work.context, item.route), []).append(item)
+        groups.setdefault(model_calls.route_for(job.context, item.route), []).append(item)
     return groups
 
 
 def write(
-    work: Work, target: Target, route: Route | None, fresh: Sequence[Input], available: Sequence[Input] = ()
+    job: JobRun, target: Target, route: Route | None, fresh: Sequence[Input], available: Sequence[Input] = ()
 ) -> bool:
     """Cover `fresh`, and say whether that worked. An earlier block is written anew if `available` has its sources."""
-    if work.failures[route] >= _FAILURES_A_RUN:
-        work.skip(sources_of(fresh, "unfinished"))
+    if job.failures[route] >= _FAILURES_A_RUN:
+        job.skip(sources_of(fresh, "unfinished"))
         return False
     try:
-        _write(work, target, route, fresh, available)
+        _write(job, target, route, fresh, available)
     except ModelError as error:
         if error.code == "NO_ROUTE":
-            work.skip(sources_of(fresh, "no_route"))
+            job.skip(sources_of(fresh, "no_route"))
             return False
-        work.failures[route] += _FAILURES_A_RUN if error.code in OUTAGES else 1
-        work.fail(error.code)
+        job.failures[route] += _FAILURES_A_RUN if error.code in OUTAGES else 1
+        job.fail(error.code)
     except DshMemoryError as error:
-        work.warn(error)
-        work.fail("STORE")
+        job.warn(error)
+        job.fail("STORE")
     else:
         return True
-    work.skip(sources_of(fresh, "unfinished"))
+    job.skip(sources_of(fresh, "unfinished"))
     return False
 
 
-def _write(work: Work, target: Target, route: Route | None, fresh: Sequence[Input], available: Sequence[Input]) -> None:
-    layer, report, places = work.layer, work.report, (*target.files, *target.archived)
+def _write(
+    job: JobRun, target: Target, route: Route | None, fresh: Sequence[Input], available: Sequence[Input]
+) -> None:
+    layer, report, places = job.layer, job.report, (*target.files, *target.archived)
     ours = journals.written(layer, target.block)
     earlier, inputs = None, fresh
     if not report.is_draft:
         journals.free_id(layer, places, target.block)  # raises on a damaged file, before anything is paid for
-    if work.session is None:
-        own = by_route(work, available).get(route, [])
+    if job.session is None:
+        own = by_route(job, available).get(route, [])
         ids = {item.id for item in own}
         earlier = next((r for r in ours.values() if ids >= {*r.sources} and journals.is_intact(layer, places, r)), None)
         if earlier:
             wanted = {*earlier.sources, *(item.id for item in fresh)}
             inputs = [item for item in own if item.id in wanted]
-    may_be_empty = work.kind != "weekly" and not (earlier and earlier.digest)
-    text = summary.summarise(work, target.period, inputs, route, may_be_empty=may_be_empty)
+    may_be_empty = job.kind != "weekly" and not (earlier and earlier.digest)
+    text = summary.summarise(job, target.period, inputs, route, may_be_empty=may_be_empty)
     body = target.body(text, inputs) if text else ""
     held_with = {item.route for item in inputs}
     # A text made from several models' conversations may only go back to the one that has seen them all.
-    origin, now = held_with.pop() if len(held_with) == 1 else route, work.context.now()
+    origin, now = held_with.pop() if len(held_with) == 1 else route, job.context.now()
     sources, versions = tuple(item.id for item in inputs), tuple(item.version for item in inputs)
     if report.is_draft:
-        if work.session is not None and body:
+        if job.session is not None and body:
             name = f"{target.block}-{disk.digest(str(route), 4)}"
-            with work.storing() as transaction:
-                scratch.stage(transaction, work.session, Journal(name, target.day, body, now, origin, sources))
-        work.check()
+            with job.storing() as transaction:
+                scratch.stage(transaction, job.session, Journal(name, target.day, body, now, origin, sources))
+        job.check()
         report.draft = f"{report.draft}\n\n{body}".strip()
     else:
-        with work.storing() as transaction:
+        with job.storing() as transaction:
             if journals.written(layer, target.block) != ours or (
                 earlier and not journals.is_intact(layer, places, earlier)
             ):

@@ -13,7 +13,7 @@ from dsh_memory.forget import targets
 from dsh_memory.i18n import DshMemoryError, Notice
 from dsh_memory.store import exclusions, receipts, scrub, topics, turns
 from dsh_memory.store.layer import Layer
-from dsh_memory.store.scrub import Doomed, Erased
+from dsh_memory.store.scrub import Erased, ForgetSet
 from dsh_memory.store.transaction import Transaction, change, recover
 from dsh_memory.text.strings import folded, well_formed
 
@@ -36,19 +36,19 @@ def forget(context: Context, target: str, *, dry_run: bool) -> Forgotten:
     for layer in layers:
         recover(layer)
     present = [layer for layer in layers if layer.root.is_dir() or layer.stamp("MEMORY.md")]
-    kind, aimed = targets.aim(context, present, _bare(well_formed(target).strip()))
+    kind, aimed = targets.resolve_target(context, present, _bare(well_formed(target).strip()))
     if not dry_run:
         # First, so that a distillation under way drops its answer instead of adding to what is traced here.
         salt = os.urandom(8).hex()
         aims = [exclusions.of_text(phrase, now, salt) for phrase in aimed.phrases]
         _exclude(context, aims + ([exclusions.of("session", aimed.session, now)] if aimed.session else []))
-    doomed = targets.trace(context, present, aimed, kind)
-    for found in doomed.values():
+    forgotten = targets.trace(context, present, aimed, kind)
+    for found in forgotten.values():
         aimed.messages |= found.messages
         aimed.blocks |= found.blocks | found.episodes
     sessions = {aimed.session, *(key.rpartition("#")[0] for key in aimed.messages)} - {""}
     if not dry_run:
-        knowing = sessions | receipts.given_to(context.own, aimed.notes).keys()
+        knowing = sessions | receipts.given_to(context.state_dir, aimed.notes).keys()
         traces = [exclusions.of("message", key, now) for key in aimed.messages]
         traces += (exclusions.of("note", key, now) for key in aimed.notes)
         _exclude(context, traces + [exclusions.of("echo", session, now) for session in knowing])
@@ -56,7 +56,7 @@ def forget(context: Context, target: str, *, dry_run: bool) -> Forgotten:
     unreached = [Notice("forget.hostLogs"), Notice("forget.git")]
     for layer in present:
         try:
-            gone, unread = _erase(context, layer, doomed[layer], dry_run)
+            gone, unread = _erase(context, layer, forgotten[layer], dry_run)
         except DshMemoryError as error:  # one folder that cannot be written must not spare the others
             gone, unread = [], [error.notice]
         erased += gone
@@ -77,34 +77,34 @@ def _bare(target: str) -> str:
 
 
 def _exclude(context: Context, entries: list[exclusions.Exclusion]) -> None:
-    with change(context.shared) as transaction:
+    with change(context.global_layer) as transaction:
         exclusions.add(transaction, entries)
 
 
-def _erase(context: Context, layer: Layer, doomed: Doomed, dry_run: bool) -> tuple[list[Erased], list[Notice]]:
+def _erase(context: Context, layer: Layer, forgotten: ForgetSet, dry_run: bool) -> tuple[list[Erased], list[Notice]]:
     preview = Transaction(layer)
-    result = scrub.scrub(preview, doomed, context.now())
+    result = scrub.scrub(preview, forgotten, context.now())
     if dry_run or preview.is_empty:
         return result
     with change(layer) as transaction:
-        targets.trace_sections(layer, doomed)  # a job may have written one meanwhile
-        result = scrub.scrub(transaction, doomed, context.now())
+        targets.trace_sections(layer, forgotten)  # a job may have written one meanwhile
+        result = scrub.scrub(transaction, forgotten, context.now())
     if layer.stamp(topics.FILE):
         topics.refresh(layer, context.now().date())
     return result
 
 
-def _erase_derived(context: Context, layers: list[Layer], doomed: Doomed, sessions: set[str]) -> None:
+def _erase_derived(context: Context, layers: list[Layer], forgotten: ForgetSet, sessions: set[str]) -> None:
     receipts.blank(
-        context.own,
-        message=lambda receipt: receipt.session in sessions or doomed.is_in(receipt.message),
+        context.state_dir,
+        message=lambda receipt: receipt.session in sessions or forgotten.is_in(receipt.message),
         item=lambda receipt, item: (
-            item.key.removeprefix("message:") in doomed.messages
-            or item.id in doomed.notes
-            or item.id in doomed.blocks
+            item.key.removeprefix("message:") in forgotten.messages
+            or item.id in forgotten.notes
+            or item.id in forgotten.blocks
             or item.source == "task"
-            or receipt.session == doomed.session
-            or doomed.is_in(item.text)
+            or receipt.session == forgotten.session
+            or forgotten.is_in(item.text)
         ),
     )
     for layer in layers:

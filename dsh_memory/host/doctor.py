@@ -227,7 +227,7 @@ def _turns(layer: Layer, language: str) -> _Found:
         for turn in waiting
         if queue.is_set_aside(retries, turn) or (stood_still if turn[0].imported else turn[0].time.timestamp() < limit)
     ]
-    failure = state.load(layer.own / "spend.json", state.Spend).last_error
+    failure = state.load(layer.state_dir / "spend.json", state.Spend).last_error
     cause = ModelError(failure.code).notice.say(language) if failure and waiting else ""
     if stuck and layer.settings.distill_every_turns:
         yield "problem", "turns", Notice("doctor.stuck", {"count": len(stuck), "cause": cause and f" {cause}"})

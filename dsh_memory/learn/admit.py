@@ -52,8 +52,8 @@ def admit(context: Context, editors: Editors, grounded: Grounded, verdict: Verdi
         refused = replace(case.note, place="rejected")
         editors["project"].put("refuse", None, refused, evidence=case.evidence, reason="unfaithful")
         return Outcome("rejected", "unfaithful")
-    if context.is_public or (grounds.voice == "foreign" and note.kind in RULE_KINDS):
-        reason = "shared" if context.is_public else "pasted"
+    if context.has_shared_audience or (grounds.voice == "foreign" and note.kind in RULE_KINDS):
+        reason = "shared" if context.has_shared_audience else "pasted"
         return Outcome("known", note=case.twin) if case.twin else case.hold(reason, [])
     try:
         return case.settle()

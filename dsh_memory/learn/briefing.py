@@ -100,7 +100,7 @@ def _known_notes(context: Context, messages: Sequence[Logged], known: dict[str, 
 
 
 def _known_tasks(context: Context) -> list[dict[str, str]]:
-    if not context.settings.task_tracking or context.is_public:
+    if not context.settings.task_tracking or context.has_shared_audience:
         return []
     known = list(tasks.read(context.project).values())
     shown = [task for task in known if task.is_open][:20] + [task for task in known if not task.is_open][:5]

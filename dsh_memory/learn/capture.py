@@ -31,7 +31,7 @@ def _check(message: Message) -> None:
 def logged(
     context: Context, message: Message, turn: int = 0, route: Route | None = None, imported: bool = False
 ) -> Logged:
-    time, text = context.local(message.time), turns.storable(message.text)
+    time, text = context.local(message.time), turns.redact_and_clip(message.text)
     machine = context.project.machine
     return Logged(message.id, message.session, time, role_of(message.speaker), text, turn, imported, route, machine)
 

@@ -34,7 +34,7 @@ def known_notes(context: Context) -> dict[str, Note]:
     """What a proposal may repeat or correct, held and rejected notes too. Strangers' words meet only published ones."""
     rejected = (note for layer in context.layers for note in ledger.read(layer).rejected.values())
     known = [*rejected, *edit.held(context), *reversed(edit.live(context))]
-    return {note.id: note for note in known if note.trust == "published" or not context.is_public}
+    return {note.id: note for note in known if note.trust == "published" or not context.has_shared_audience}
 
 
 def ground(proposal: Proposal, messages: Sequence[Logged], known: dict[str, Note]) -> Grounded | str:

@@ -57,7 +57,7 @@ def distil(context: Context, batch: Batch, total: Distilled, *, is_retry: bool) 
     """Adds the outcome to `total`. Raises ModelError, leaving the turns pending; a failed check is made up later."""
     settings, messages = context.settings, [message for turn in batch for message in turn]
     system = model_calls.system_prompt("distil", settings.distill_prompt) + (_RETRY if is_retry else "")
-    before, route = context.shared.stamp(exclusions.FILE), messages[-1].route
+    before, route = context.global_layer.stamp(exclusions.FILE), messages[-1].route
     known, earlier = claims.known_notes(context), briefing.earlier_reply(context, batch)
     prompt, tokens = briefing.prompt(context, batch, earlier, known), _ANSWER_TOKENS * (2 if is_retry else 1)
     request = ModelRequest(system, prompt, tokens, model_calls.route_for(context, route))
@@ -90,7 +90,7 @@ def distil(context: Context, batch: Batch, total: Distilled, *, is_retry: bool) 
 
 def _ground_tasks(context: Context, answer: Answer, said: Sequence[Logged]) -> list[task_events.GroundedTask | str]:
     events, found = list(context.project.records(tasks.FILE, tasks.TaskEvent)), []
-    for proposal in answer.tasks if context.settings.task_tracking and not context.is_public else ():
+    for proposal in answer.tasks if context.settings.task_tracking and not context.has_shared_audience else ():
         found.append(item := task_events.ground(proposal, said, events))
         events += [] if isinstance(item, str) else [item.event]
     return found
@@ -100,7 +100,7 @@ def summarise_turn(context: Context, turn: Sequence[Logged]) -> bool:
     """`episodeSummary: per-turn`. A turn is sent once, whatever comes of it. False if no model took it."""
     route = model_calls.route_for(context, turn[-1].route)
     request = ModelRequest(model_calls.prompt_text("episode"), briefing.prompt(context, [turn]), 300, route)
-    before, answer = context.shared.stamp(exclusions.FILE), Answer()
+    before, answer = context.global_layer.stamp(exclusions.FILE), Answer()
     try:
         answer = proposals.read({"episodes": model_calls.ask(context, request, ("episodes",)).get("episodes")})
     except ModelError as error:
@@ -115,7 +115,9 @@ def summarise_turn(context: Context, turn: Sequence[Logged]) -> bool:
 def _is_overtaken(context: Context, messages: Sequence[Logged], exclusions_before: object) -> bool:
     """Whether something was forgotten while the model wrote, so that its answer may hold it."""
     waiting = {message.key for message in turns.pending(context.project)}
-    return context.shared.stamp(exclusions.FILE) != exclusions_before or any(m.key not in waiting for m in messages)
+    return context.global_layer.stamp(exclusions.FILE) != exclusions_before or any(
+        m.key not in waiting for m in messages
+    )
 
 
 def _store_prose(context: Context, editor: Editor, answer: Answer, batch: Batch) -> None:

@@ -61,7 +61,7 @@ def has_ended(context: Context, item: Item) -> bool:
 
 def check(context: Context, items: Sequence[Item], total: distil.Distilled) -> None:
     """`items` are of one conversation. Raises ModelError, leaving the rest of them as they are."""
-    before, known = context.shared.stamp(exclusions.FILE), claims.known_notes(context)
+    before, known = context.global_layer.stamp(exclusions.FILE), claims.known_notes(context)
     messages = _conversation(context, [said for item in items for said in evidence_of(item)])
     groups: dict[Route | None, list[tuple[Item, Grounded | task_events.GroundedTask]]] = {}
     for item in items:
@@ -132,7 +132,7 @@ def _settle_note(
         editor = editors[made.note.scope]
         current = editor.live.get(made.note.id) if made.doubt else made.note
         is_as_seen = (editor.doubts if made.doubt else editor.held).get(made.note.id) == made
-        if not current or not is_as_seen or context.shared.stamp(exclusions.FILE) != before:
+        if not current or not is_as_seen or context.global_layer.stamp(exclusions.FILE) != before:
             return
         without = replace(current, trust=made.doubt.trust) if made.doubt and made.doubt.trust else None
         editor.put("check", current, without)

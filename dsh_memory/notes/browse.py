@@ -48,7 +48,7 @@ def shelves(layer: Layer) -> dict[Shelf, list[Note]]:
             found.setdefault(note.kind, []).append(note)
         return found
 
-    return layer.remember("shelves", book, sort)
+    return layer.cached("shelves", book, sort)
 
 
 def _notes_by_day(layer: Layer) -> dict[dt.date, list[Note]]:
@@ -61,7 +61,7 @@ def _notes_by_day(layer: Layer) -> dict[dt.date, list[Note]]:
                 found.setdefault(note.date, []).append(note)
         return found
 
-    return layer.remember("notes by day", book, sort)
+    return layer.cached("notes by day", book, sort)
 
 
 def _writings(layer: Layer, strand: Strand) -> list[Writing]:

@@ -23,7 +23,7 @@ def prune(context: Context, spared: Collection[str]) -> Pruned:
     """`spared` are the keys of old messages that a job still needs."""
     today, project, messages, lapsed = context.now().date(), context.project, 0, 0
     if keep := context.settings.raw_keep_days:
-        receipts.expire(context.own, today - dt.timedelta(days=keep))
+        receipts.expire(context.state_dir, today - dt.timedelta(days=keep))
     if turns.expired_days(project, today) or (turns.pending(project) and not context.settings.distill_every_turns):
         with context.changing(project) as transaction:
             messages = turns.expire(transaction, today, spared)

@@ -16,7 +16,7 @@ from dsh_memory.text.redact import redact
 _DAYS_AGO = {"today": 0, "今天": 0, "yesterday": 1, "昨天": 1}
 
 
-class Page(Struct, frozen=True):
+class DayText(Struct, frozen=True):
     day: dt.date
     text: str
 
@@ -43,7 +43,7 @@ def parse_day(context: Context, day: str | dt.date) -> dt.date:
         raise DshMemoryError("input.day", value=text[:40]) from None
 
 
-def page(context: Context, source: str, day: str | dt.date | None) -> Page | None:
+def page(context: Context, source: str, day: str | dt.date | None) -> DayText | None:
     """The diary or the letters of `day`, or of the latest day that has any."""
     if day is None:
         names = [name for layer in context.layers for name in layer.names(sections.FOLDERS[source])]
@@ -51,7 +51,7 @@ def page(context: Context, source: str, day: str | dt.date | None) -> Page | Non
     else:
         chosen = parse_day(context, day)
     texts = [sections.readable(layer, sections.day_file(source, chosen)) for layer in context.layers] if chosen else []
-    return Page(chosen, "\n\n".join(filter(None, texts))) if chosen and any(texts) else None
+    return DayText(chosen, "\n\n".join(filter(None, texts))) if chosen and any(texts) else None
 
 
 def latest_session(context: Context) -> str | None:

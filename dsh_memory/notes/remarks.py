@@ -28,7 +28,7 @@ class Remark(Struct, frozen=True, omit_defaults=True):
 def read(context: Context) -> dict[str, Remark]:
     """By note id. Strangers are shown none: a remark holds words that were never published."""
     found: dict[str, Remark] = {}
-    layers = [] if context.is_public else context.layers
+    layers = [] if context.has_shared_audience else context.layers
     ledgers = [ledger.read(layer) for layer in layers]
     disputes = []
     for layer, known in zip(layers, ledgers, strict=True):

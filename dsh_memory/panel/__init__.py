@@ -10,7 +10,7 @@ import msgspec
 from dsh_memory.core.host_protocol import Host
 from dsh_memory.i18n import DshMemoryError
 from dsh_memory.panel import changes, settings, status, views
-from dsh_memory.panel.request import Asked, Operation
+from dsh_memory.panel.request import Operation, PanelRequest
 from dsh_memory.runtime import Runtime
 
 OPERATIONS: dict[str, type[Operation]] = {
@@ -30,4 +30,4 @@ def handle(runtime: Runtime, host: Host, workspace: Path | None, body: dict[str,
         operation = msgspec.convert(fields, OPERATIONS[name])
     except msgspec.ValidationError as error:
         raise DshMemoryError("tool.input", name=name, cause=str(error)[:200]) from None
-    return operation.run(Asked(runtime, host, workspace, operation.session_id, operation.language))
+    return operation.run(PanelRequest(runtime, host, workspace, operation.session_id, operation.language))

@@ -21,7 +21,7 @@ Name = Annotated[str, Meta(min_length=1, max_length=500)]
 Offset = Annotated[int, Meta(ge=0, le=100_000_000)]
 
 
-class Asked:
+class PanelRequest:
     """Who asks: a page in `language` that shows the conversation `session`, or none on the settings card."""
 
     def __init__(self, runtime: Runtime, host: Host, workspace: Path | None, session: str, language: Language) -> None:
@@ -39,7 +39,7 @@ class Asked:
         return context_of(self.memory)
 
     @property
-    def worded(self) -> Context:
+    def localised(self) -> Context:
         """The context with its messages in the page's language. Nothing that writes prose to a file may use it."""
         context = copy.copy(self.context)
         context.settings = replace(context.settings, language=self.language)
@@ -52,5 +52,5 @@ class Operation(Struct, frozen=True, kw_only=True, rename="camel", forbid_unknow
     session_id: str = ""
     language: Language = "en"
 
-    def run(self, asked: Asked) -> object:
+    def run(self, request: PanelRequest) -> object:
         raise NotImplementedError

@@ -9,7 +9,7 @@ from typing import Any
 from dsh_memory import config
 from dsh_memory.core import model_calls
 from dsh_memory.i18n import DshMemoryError
-from dsh_memory.panel.request import Asked, Operation
+from dsh_memory.panel.request import Operation, PanelRequest
 from dsh_memory.store import settings_file
 
 # No request may name a path, so these are shown, and can be restored, but are set elsewhere.
@@ -18,8 +18,8 @@ _MODEL_NAME = re.compile(r"(\w[\w.-]*/)?(\w[\w.-]*(:\w[\w.-]*)?)?")
 _PROMPTS = {"distillPrompt": "distil", "dailyPrompt": "daily", "dreamPrompt": "dream", "weeklyPrompt": "weekly"}
 
 
-def _field(asked: Asked, key: str, stored: dict[str, Any]) -> dict[str, object]:
-    described, fixed = config.schema()[key], asked.runtime.fixed
+def _field(request: PanelRequest, key: str, stored: dict[str, Any]) -> dict[str, object]:
+    described, fixed = config.schema()[key], request.runtime.fixed
     value = fixed.get(key, stored.get(key, described["default"]))
     field = {"key": key, "schema": described, "value": value, "fixed": key in fixed, "folder": key in _FOLDERS}
     if key in _PROMPTS:
@@ -27,32 +27,34 @@ def _field(asked: Asked, key: str, stored: dict[str, Any]) -> dict[str, object]:
     try:
         config.validate({key: value})
     except DshMemoryError as error:
-        field["error"] = error.notice.say(asked.language)
+        field["error"] = error.notice.say(request.language)
     return field
 
 
 class Settings(Operation, frozen=True):
     """Never goes through `runtime.settings`, which raises while a value is wrong: this is where it is mended."""
 
-    def run(self, asked: Asked) -> object:
+    def run(self, request: PanelRequest) -> object:
         try:
-            stored, notices = settings_file.stored(asked.runtime.home)
+            stored, notices = settings_file.stored(request.runtime.home)
         except DshMemoryError as error:
             stored, notices = {}, [error.notice]
-        notices += (config.unknown_key(key) for key in {**stored, **asked.runtime.fixed} if key not in config.schema())
+        notices += (
+            config.unknown_key(key) for key in {**stored, **request.runtime.fixed} if key not in config.schema()
+        )
         return {
-            "fields": [_field(asked, key, stored) for key in config.schema()],
-            "tools": list(asked.runtime.plugins.tools),
-            "warnings": [notice.say(asked.language) for notice in notices],
+            "fields": [_field(request, key, stored) for key in config.schema()],
+            "tools": list(request.runtime.plugins.tools),
+            "warnings": [notice.say(request.language) for notice in notices],
         }
 
 
 class Models(Operation, frozen=True):
     """Apart from the settings, so that a slow provider does not hold up the card."""
 
-    def run(self, asked: Asked) -> object:
+    def run(self, request: PanelRequest) -> object:
         with suppress(OSError):
-            return asked.host.models()
+            return request.host.models()
         return []
 
 
@@ -61,15 +63,15 @@ class Configure(Operation, frozen=True):
 
     changes: dict[str, Any]
 
-    def run(self, asked: Asked) -> object:
+    def run(self, request: PanelRequest) -> object:
         for key, value in self.changes.items():
-            if key in asked.runtime.fixed:
+            if key in request.runtime.fixed:
                 raise DshMemoryError("card.isFixed", name=key)
             is_path = key in _FOLDERS or (key == "embeddingModel" and not _MODEL_NAME.fullmatch(str(value)))
             if is_path and value is not None:
                 raise DshMemoryError("card.isFolder", name=key)
-        settings_file.save(asked.runtime.home, self.changes)
-        return Settings().run(asked)
+        settings_file.save(request.runtime.home, self.changes)
+        return Settings().run(request)
 
 
 OPERATIONS = (Settings, Models, Configure)

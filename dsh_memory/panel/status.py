@@ -20,7 +20,7 @@ from dsh_memory.learn import queue
 from dsh_memory.learn.distil import Distilled
 from dsh_memory.memory import memory_of
 from dsh_memory.notes import review
-from dsh_memory.panel.request import Asked, Operation
+from dsh_memory.panel.request import Operation, PanelRequest
 from dsh_memory.plugins.replies import Replies
 from dsh_memory.store import dated, disk, settings_file
 
@@ -43,20 +43,20 @@ _latest: dict[Path, _Work] = {}  # by project folder
 _starting = threading.Lock()
 
 
-def _carry_out(asked: Asked, work: _Work) -> None:
+def _carry_out(request: PanelRequest, work: _Work) -> None:
     outcome: _Outcome
     try:
-        outcome = asked.memory.distill() if work.kind == "distill" else asked.memory.consolidate(work.kind)
+        outcome = request.memory.distill() if work.kind == "distill" else request.memory.consolidate(work.kind)
     except DshMemoryError as error:
         outcome = error
     except Exception as error:
         logging.getLogger("dsh_memory").exception("the job %s failed", work.kind)
         outcome = DshMemoryError("bridge.failed", kind=type(error).__name__)
-    work.ended, work.outcome = asked.context.now(), outcome
+    work.ended, work.outcome = request.context.now(), outcome
 
 
-def _progress(asked: Asked, work: _Work) -> dict[str, object] | None:
-    outcome, context = work.outcome, asked.worded
+def _progress(request: PanelRequest, work: _Work) -> dict[str, object] | None:
+    outcome, context = work.outcome, request.localised
     if work.ended and context.now() - work.ended > _RESULT_SHOWN:
         return None
     if outcome is None:
@@ -70,7 +70,7 @@ def _progress(asked: Asked, work: _Work) -> dict[str, object] | None:
         cause = context.explain(ModelError(outcome.error))
         failed, text = True, context.say("distil.failed", turns=outcome.turns, pending=outcome.pending, cause=cause)
     else:
-        replies = Replies(Call(memory_of(context), asked.session), set())
+        replies = Replies(Call(memory_of(context), request.session), set())
         failed, text = False, replies.distilled(outcome) if outcome.turns else context.say("distil.nothing")
     return {"kind": work.kind, "running": False, "failed": failed, "text": text}
 
@@ -78,17 +78,17 @@ def _progress(asked: Asked, work: _Work) -> dict[str, object] | None:
 class Pulse(Operation, frozen=True):
     """Asked for every few seconds, so it must stay cheap. The page loads its views again when `version` changes."""
 
-    def run(self, asked: Asked) -> object:
-        context = asked.context
+    def run(self, request: PanelRequest) -> object:
+        context = request.context
         spent, work = model_calls.spend(context), _latest.get(context.project.root)
-        progress = work and _progress(asked, work)
+        progress = work and _progress(request, work)
         stamps = [*map(dated.version, context.layers), disk.stamp(settings_file.path_of(context.home)), spent, progress]
         return {
             "version": disk.digest(repr(stamps)),
             "today": context.now().date(),
             "enabled": context.settings.notes_enabled,
-            "hasGlobal": not context.is_public,
-            "off": context.excluded.is_off(asked.session),
+            "hasGlobal": not context.has_shared_audience,
+            "off": context.excluded.is_off(request.session),
             "accepted": context.project.accepted,
             "held": len(review.held(context)),
             "failing": spent.last_error is not None,
@@ -97,8 +97,8 @@ class Pulse(Operation, frozen=True):
 
 
 class Status(Operation, frozen=True):
-    def run(self, asked: Asked) -> object:
-        return {"status": status.status(asked.worded), "runs": jobs.recent_runs(asked.context, _RECENT_RUNS)}
+    def run(self, request: PanelRequest) -> object:
+        return {"status": status.status(request.localised), "runs": jobs.recent_runs(request.context, _RECENT_RUNS)}
 
 
 class Run(Operation, frozen=True):
@@ -106,14 +106,14 @@ class Run(Operation, frozen=True):
 
     kind: Kind
 
-    def run(self, asked: Asked) -> object:
-        root = asked.context.project.root
+    def run(self, request: PanelRequest) -> object:
+        root = request.context.project.root
         with _starting:
             if root in _latest and _latest[root].outcome is None:
                 raise DshMemoryError("panel.busy")
-            turns = len(queue.pending_turns(asked.context)) if self.kind in ("distill", "daily") else 0
+            turns = len(queue.pending_turns(request.context)) if self.kind in ("distill", "daily") else 0
             work = _latest[root] = _Work(self.kind, turns)
-        threading.Thread(target=_carry_out, args=(asked, work), daemon=True).start()
+        threading.Thread(target=_carry_out, args=(request, work), daemon=True).start()
         return {"kind": self.kind}
 
 

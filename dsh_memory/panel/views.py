@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from dsh_memory.i18n import DshMemoryError
 from dsh_memory.notes import browse, review
 from dsh_memory.panel.markdown_tree import tree
-from dsh_memory.panel.request import Asked, Name, Offset, Operation
+from dsh_memory.panel.request import Name, Offset, Operation, PanelRequest
 from dsh_memory.recall import lookup
 from dsh_memory.store import dated, receipts, sections, topics
 from dsh_memory.store.dated import Talk, Writing
@@ -34,8 +34,8 @@ class Notes(Operation, frozen=True):
     shelf: browse.Shelf = "all"
     offset: Offset = 0
 
-    def run(self, asked: Asked) -> object:
-        shelves = browse.shelves(asked.context.layer(self.scope))
+    def run(self, request: PanelRequest) -> object:
+        shelves = browse.shelves(request.context.layer(self.scope))
         found = browse.page(shelves.get(self.shelf, []), self.offset, _ROWS)
         return {"items": found.items, "more": found.more, "counts": {name: len(on) for name, on in shelves.items()}}
 
@@ -44,8 +44,8 @@ class Why(Operation, frozen=True):
     id: Name
     scope: Scope
 
-    def run(self, asked: Asked) -> object:
-        found = asked.memory.why(self.id, scope=self.scope)
+    def run(self, request: PanelRequest) -> object:
+        found = request.memory.why(self.id, scope=self.scope)
         history = [
             {"time": c.time, "author": c.author, "action": c.action, "before": c.before, "after": c.after}
             for c in found.history[-_ROWS:]
@@ -56,16 +56,16 @@ class Why(Operation, frozen=True):
 class Index(Operation, frozen=True):
     scope: Scope = "project"
 
-    def run(self, asked: Asked) -> object:
-        return _document(sections.readable(asked.context.layer(self.scope), topics.FILE), _DOCUMENT_CHARS)
+    def run(self, request: PanelRequest) -> object:
+        return _document(sections.readable(request.context.layer(self.scope), topics.FILE), _DOCUMENT_CHARS)
 
 
 class Calendar(Operation, frozen=True):
     scope: Scope = "project"
     strand: browse.Strand = "all"
 
-    def run(self, asked: Asked) -> object:
-        days = browse.activity(asked.context.layer(self.scope), self.strand)
+    def run(self, request: PanelRequest) -> object:
+        days = browse.activity(request.context.layer(self.scope), self.strand)
         return {day.isoformat(): count for day, count in days.items()}
 
 
@@ -75,8 +75,8 @@ class Days(Operation, frozen=True):
     day: dt.date | None = None
     offset: Offset = 0
 
-    def run(self, asked: Asked) -> object:
-        layer = asked.context.layer(self.scope)
+    def run(self, request: PanelRequest) -> object:
+        layer = request.context.layer(self.scope)
         found = browse.page(browse.by_day(layer, self.strand, self.day), self.offset, _CARDS)
         return {"items": [{"day": day, **_entry(layer, thing)} for day, thing in found.items], "more": found.more}
 
@@ -94,8 +94,8 @@ class Read(Operation, frozen=True):
     source: Source
     day: dt.date
 
-    def run(self, asked: Asked) -> object:
-        layer = asked.context.layer(self.scope)
+    def run(self, request: PanelRequest) -> object:
+        layer = request.context.layer(self.scope)
         found = (
             writing for writing in dated.writings(layer) if (writing.day, writing.source) == (self.day, self.source)
         )
@@ -109,8 +109,8 @@ class Conversation(Operation, frozen=True):
     around: str = ""
     offset: Offset = 0
 
-    def run(self, asked: Asked) -> object:
-        found = asked.memory.session(self.id)
+    def run(self, request: PanelRequest) -> object:
+        found = request.memory.session(self.id)
         if found is None:
             raise DshMemoryError("input.unknownSession", session=self.id[:80])
         position = next((number for number, message in enumerate(found.messages) if message.id == self.around), 0)
@@ -123,32 +123,32 @@ class Conversation(Operation, frozen=True):
 class Tasks(Operation, frozen=True):
     offset: Offset = 0
 
-    def run(self, asked: Asked) -> object:
-        found = browse.page(sorted(asked.memory.tasks(), key=lambda task: not task.is_open), self.offset, _CARDS)
+    def run(self, request: PanelRequest) -> object:
+        found = browse.page(sorted(request.memory.tasks(), key=lambda task: not task.is_open), self.offset, _CARDS)
         return replace(found, items=[replace(task, events=task.events[-_ROWS:]) for task in found.items])
 
 
 class Review(Operation, frozen=True):
     offset: Offset = 0
 
-    def run(self, asked: Asked) -> object:
-        found = [replace(one, evidence=one.evidence[-3:]) for one in asked.memory.review(_CARDS, self.offset)]
-        return {"items": found, "more": len(review.waiting(asked.context)) > self.offset + _CARDS}
+    def run(self, request: PanelRequest) -> object:
+        found = [replace(one, evidence=one.evidence[-3:]) for one in request.memory.review(_CARDS, self.offset)]
+        return {"items": found, "more": len(review.waiting(request.context)) > self.offset + _CARDS}
 
 
 class Typing(Operation, frozen=True):
     """Looks for hand edits during the pause before a search, as years of memory are thousands of files."""
 
-    def run(self, asked: Asked) -> object:
-        return {"building": asked.context.finder.status(asked.context.layers).building}
+    def run(self, request: PanelRequest) -> object:
+        return {"building": request.context.finder.status(request.context.layers).building}
 
 
 class Search(Operation, frozen=True):
     query: Annotated[str, Meta(max_length=lookup.MAX_QUERY_CHARS)]
     offset: Annotated[int, Meta(ge=0, le=900)] = 0
 
-    def run(self, asked: Asked) -> object:
-        context = asked.worded
+    def run(self, request: PanelRequest) -> object:
+        context = request.localised
         hits = lookup.search(context, self.query, context.layers, limit=self.offset + _CARDS + 1, prefix=True)
         found = browse.page(hits, self.offset, _CARDS)
         building = context.finder.status(context.layers).building
@@ -160,8 +160,8 @@ class Given(Operation, frozen=True):
 
     offset: Offset = 0
 
-    def run(self, asked: Asked) -> object:
-        newest = reversed(receipts.receipts(asked.context.own, asked.session))
+    def run(self, request: PanelRequest) -> object:
+        newest = reversed(receipts.receipts(request.context.state_dir, request.session))
         # An empty receipt only marks that there was nothing to put in a snapshot.
         told = (r for r in newest if r.items or r.withdrawn or r.compaction or r.message)
         return browse.page(told, self.offset, _CARDS)

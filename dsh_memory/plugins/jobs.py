@@ -21,7 +21,7 @@ def _expire(memory: Memory) -> None:
     from dsh_memory.memory import context_of
 
     context = context_of(memory)
-    context.project.remember("pruned", context.now().date(), memory.prune)
+    context.project.cached("pruned", context.now().date(), memory.prune)
 
 
 def _index(memory: Memory) -> None:

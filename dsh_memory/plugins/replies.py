@@ -99,7 +99,7 @@ class Replies:
         more = [self.say("reply.more", count=len(details) - _PAGE)] if len(details) > _PAGE else []
         return [heading, *(f"  {line}" for line in details[:_PAGE] + more)]
 
-    def _page(self, page: reading.Page | None) -> Reply:
+    def _page(self, page: reading.DayText | None) -> Reply:
         return Reply(f"{page.day}\n\n{page.text}" if page else self.say("reply.nothing"), page)
 
     def list_(self, words: str) -> Reply:
@@ -218,7 +218,7 @@ class Replies:
             raise DshMemoryError("input.usage", usage="on" if on else "off")
         self.memory.switch(words or self.session, on=on)
         lines = [(f"{words}: " if words else "") + self.say("reply.on" if on else "reply.off")]
-        if not on and not self.context.is_public and self.memory.session(words or self.session):
+        if not on and not self.context.has_shared_audience and self.memory.session(words or self.session):
             lines.append(self.say("reply.offKeeps", session=words or self.session))
         return self._lines(lines, {"on": on})
 

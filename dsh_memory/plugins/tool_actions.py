@@ -20,7 +20,7 @@ _RESULT_CHARS = 8000
 
 
 def _visible(context: Context, notes: Iterable[Note]) -> list[Note]:
-    return [note for note in notes if note.trust == "published" or not context.is_public]
+    return [note for note in notes if note.trust == "published" or not context.has_shared_audience]
 
 
 def _named(context: Context, reference: str, *, with_held: bool = False) -> Note:
@@ -91,7 +91,7 @@ def read(call: Call, kind: Kind | None, scope: Scope | None) -> str:
 
 
 def conversation(call: Call, session: str) -> str:
-    if context_of(call.memory).is_public and session != call.session:
+    if context_of(call.memory).has_shared_audience and session != call.session:
         raise DshMemoryError("input.ownerOnly")
     found = call.memory.session(session)
     summary = [f"- {render.inert(line.removeprefix('- '))}" for line in found.episodes.splitlines()] if found else []
@@ -103,7 +103,7 @@ def conversation(call: Call, session: str) -> str:
 
 def prose(call: Call, source: str, text: str, day: str) -> str:
     context = context_of(call.memory)
-    if context.is_public:
+    if context.has_shared_audience:
         raise DshMemoryError("input.ownerOnly")
     if not text:
         page = reading.page(context, source, day or None)
@@ -122,7 +122,7 @@ def search(call: Call, query: str, limit: int, *, all_projects: bool) -> str:
     context = context_of(call.memory)
     if not query.strip():
         raise DshMemoryError("tool.missing", name="query")
-    layers = context.every_layer() if all_projects and not context.is_public else context.layers
+    layers = context.every_layer() if all_projects and not context.has_shared_audience else context.layers
     hits = lookup.search(context, query, layers, limit=limit, session=call.session)
     text = lookup.for_model(context, "Found in memory.", hits, _RESULT_CHARS, with_sessions=True)[0]
     return text or "Nothing in memory matches."

@@ -56,7 +56,7 @@ def take_snapshot(context: Context) -> snapshot.Snapshot:
         return snapshot.Item(lookup.note_line(note, marks), note.trust == "inferred", _given(note, marks))
 
     index, prose = [], []
-    if settings.auto_recall_trust == "all" and not context.is_public:
+    if settings.auto_recall_trust == "all" and not context.has_shared_audience:
         index = snapshot.index_items(context.layers)
         prose = snapshot.prose_items(context.project, visibility.muted(context).__contains__)
     return snapshot.build(shown, item_of, index, prose, settings.inject_chars)
@@ -206,17 +206,17 @@ def _updates(context: Context, session: str, seen: Window) -> tuple[str, list[Gi
 
 
 def is_snapshot_due(context: Context, session: str) -> bool:
-    return not is_silent(context, session) and not receipts.window(context.own, session).has_snapshot
+    return not is_silent(context, session) and not receipts.window(context.state_dir, session).has_snapshot
 
 
 def inject(context: Context, session: str, message: str, previous: str) -> tuple[str, Receipt | None]:
     """The text to place after `message`, and the receipt to record once the host has logged it."""
     if is_silent(context, session):
         return "", None
-    seen, now = receipts.window(context.own, session), context.now()
+    seen, now = receipts.window(context.state_dir, session), context.now()
     opening = snapshot.NOTHING if seen.has_snapshot else take_snapshot(context)
     if not seen.has_snapshot and not opening.text:  # there is nothing for the host to log
-        receipts.record(context.own, Receipt(session, now, snapshot=()))
+        receipts.record(context.state_dir, Receipt(session, now, snapshot=()))
     changes, updated, withdrawn = _updates(context, session, seen)
     seen.given.update((item.key, item) for item in (*opening.given, *updated))
     budget = context.settings.recall_chars - len(changes)
@@ -233,7 +233,7 @@ def inject(context: Context, session: str, message: str, previous: str) -> tuple
         )
         for hit in found.hits
     )
-    asked = shorten(turns.storable(message), 120) if context.settings.raw_enabled else ""
+    asked = shorten(turns.redact_and_clip(message), 120) if context.settings.raw_enabled else ""
     return text, Receipt(
         session, now, asked, opening.given if opening.text else None, recalled, tuple(updated), tuple(withdrawn)
     )
@@ -247,4 +247,4 @@ def record(context: Context, receipt: Receipt) -> None:
         return excluded.blocks_text(text, receipt.time) or excluded.blocks_source(receipt.session, "", receipt.time)
 
     cleaned = receipts.blanked(receipt, lambda r: is_forgotten(r.message), lambda _, item: is_forgotten(item.text))
-    receipts.record(context.own, cleaned)
+    receipts.record(context.state_dir, cleaned)

@@ -32,7 +32,7 @@ def may_see(context: Context, session: str | None) -> Keep:
             return False  # it only stands in for its turn once that has expired
         if passage.source == "task" and not context.settings.task_tracking:
             return False
-        if not context.is_public or session is None:
+        if not context.has_shared_audience or session is None:
             return True
         note = note_of(passage, book_of(layer))
         return note.trust == "published" if note else bool(session) and passage.session == session
@@ -41,7 +41,7 @@ def may_see(context: Context, session: str | None) -> Keep:
 
 
 def may_inject(context: Context, note: Note, today: dt.date) -> bool:
-    only_published = context.is_public or context.settings.auto_recall_trust == "published"
+    only_published = context.has_shared_audience or context.settings.auto_recall_trust == "published"
     return not note.has_lapsed(today) and (note.trust == "published" or not only_published)
 
 
@@ -57,7 +57,7 @@ def muted(context: Context) -> set[str]:
             found |= fresh
         return found
 
-    return context.project.remember("muted", (*ledgers, context.project.stamp(sections.FILE)), trace)
+    return context.project.cached("muted", (*ledgers, context.project.stamp(sections.FILE)), trace)
 
 
 def _deleted_by_hand(layer: Layer) -> set[str]:
@@ -72,7 +72,7 @@ def _deleted_by_hand(layer: Layer) -> set[str]:
             item for key, name in files.items() if name not in switchable for item in known.evidence.get(key, ())
         )
 
-    return layer.remember("deleted by hand", (known, book), trace)
+    return layer.cached("deleted by hand", (known, book), trace)
 
 
 def _turns_of(evidence: Iterable[Evidence]) -> set[str]:

@@ -114,7 +114,7 @@ class Runtime:
                 home=self.home,
                 settings=settings,
                 project=home.project_layer(self.home, project, settings),
-                shared=shared,
+                global_layer=shared,
                 finder=finder,
                 model=self._model or openai_model.from_settings(settings),
                 host=self._host,
@@ -202,7 +202,7 @@ class Runtime:
 
     def compacted(self, workspace: Workspace, session: str, time: dt.datetime) -> None:
         context = self.context(workspace)
-        receipts.record(context.own, receipts.Receipt(session, context.local(time), compaction=True))
+        receipts.record(context.state_dir, receipts.Receipt(session, context.local(time), compaction=True))
 
     def tool(
         self, workspace: Workspace, name: str, arguments: object, session: str = "", said: Sequence[Message] = ()
@@ -238,14 +238,14 @@ class Runtime:
             nearest = get_close_matches(name[:40].lower(), commands, n=1, cutoff=0)[0]
             raise DshMemoryError("input.command", name=name[:40], nearest=nearest)
         command, context = commands[name], self.context(workspace)
-        if session and context.is_public and name not in _FOR_STRANGERS:
+        if session and context.has_shared_audience and name not in _FOR_STRANGERS:
             raise DshMemoryError("input.ownerOnly")
         words, flags = split_flags("".join(rest).strip(), command)
         if (not words and "<" in command.usage) or (words and not command.usage) or is_mistyped(words, command):
             raise DshMemoryError("input.usage", usage=usage_of(command))
         result = command.run(Call(self.memory(workspace), session), words, flags)
         reply = Reply(result) if isinstance(result, str) else result
-        warnings = status.warnings(context) if session and not context.is_public and name != "status" else []
+        warnings = status.warnings(context) if session and not context.has_shared_audience and name != "status" else []
         return Reply("\n".join([reply.text, *(f"⚠ {warning}" for warning in warnings)]), reply.data)
 
     def tick(self) -> None:

@@ -11,7 +11,7 @@ from dsh_memory.search.gate import Gate, says_something
 from dsh_memory.search.query import Query
 from dsh_memory.search.ranking import Ranking
 from dsh_memory.search.reader import Keep, Reader
-from dsh_memory.search.scoring import Candidate
+from dsh_memory.search.scoring import ScoredPassage
 
 COMPANION = 0.4  # after the best hit, a passage needs this share of its score to be recalled as well
 _SPARE = 5
@@ -20,7 +20,7 @@ _SPARE = 5
 class Answer(Struct):
     """`wants_more` is false when the words alone found something convincing, or there was nothing to look for."""
 
-    candidates: list[Candidate]
+    candidates: list[ScoredPassage]
     weights: dict[str, float]
     wants_more: bool
 
@@ -44,6 +44,6 @@ def recall(query: Query, gate: Gate, limit: int, keep: Keep, readers: Sequence[R
     return Answer([c for c in chosen if c.score >= COMPANION * chosen[0].score], ranking.scorer.weights, False)
 
 
-def _is_echo(candidate: Candidate, asked: set[str]) -> bool:
+def _is_echo(candidate: ScoredPassage, asked: set[str]) -> bool:
     """That the user has said the same before tells the model nothing."""
     return candidate.row.passage.source == "message" and asked.issuperset(candidate.row.terms.split())

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable
 
 
-class Chore:
+class BackgroundTask:
     def __init__(self, work: Callable[[], None]) -> None:
         self._work = work
         self._lock = threading.Lock()

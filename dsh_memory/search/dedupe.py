@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from dsh_memory.search.labels import note_label
 from dsh_memory.search.ranking import Ranking
-from dsh_memory.search.scoring import Candidate
+from dsh_memory.search.scoring import ScoredPassage
 from dsh_memory.search.shortlist import postings
 from dsh_memory.store import ledger
 from dsh_memory.store.layer import Layer
@@ -56,7 +56,7 @@ def _share(ranking: Ranking, matched: Collection[str], text: str) -> float:
     return ranking.worth(shared) / ranking.worth(matched) if shared else 0
 
 
-def _keys(candidate: Candidate) -> Iterator[str]:
+def _keys(candidate: ScoredPassage) -> Iterator[str]:
     """A reply tends to repeat what it answers, so it shares that message's fate."""
     passage = candidate.row.passage
     yield f"note:{passage.id}" if passage.source == "archive" else passage.key
@@ -82,13 +82,13 @@ def _origins(layer: Layer) -> dict[str, list[_Origin]]:
                     found.setdefault(f"message:{evidence.key}", []).append(origin)
         return found
 
-    return layer.remember("origins", known, collect)
+    return layer.cached("origins", known, collect)
 
 
-def distinct(candidates: Iterable[Candidate], limit: int) -> tuple[list[Candidate], list[Candidate]]:
+def distinct(candidates: Iterable[ScoredPassage], limit: int) -> tuple[list[ScoredPassage], list[ScoredPassage]]:
     """The first `limit` that each say something new, and those passed over on the way."""
-    chosen: list[Candidate] = []
-    repeats: list[Candidate] = []
+    chosen: list[ScoredPassage] = []
+    repeats: list[ScoredPassage] = []
     said: list[set[str]] = []
     keys = set()
     for candidate in candidates:

@@ -16,7 +16,7 @@ from msgspec import Struct
 from dsh_memory.config import Settings
 from dsh_memory.i18n import Notice
 from dsh_memory.search import database
-from dsh_memory.search.background import Chore
+from dsh_memory.search.background import BackgroundTask
 from dsh_memory.search.excerpt import excerpt
 from dsh_memory.search.index import DAMAGE, Index, Progress
 from dsh_memory.search.labels import forget_cached_names
@@ -28,7 +28,7 @@ from dsh_memory.text.terms import forget_cached_words
 
 if TYPE_CHECKING:
     from dsh_memory.search.answers import Answer
-    from dsh_memory.search.semantic import Meaning
+    from dsh_memory.search.semantic import SemanticSearch
 
 T = TypeVar("T")
 # How long to wait for the embedding model and, in the host, for a small change to be indexed.
@@ -48,7 +48,7 @@ class Match(Struct, frozen=True):
     matched: list[str]
 
 
-class Status(Struct, frozen=True):
+class IndexStatus(Struct, frozen=True):
     passages: int
     building: bool
     vectors: int
@@ -63,7 +63,7 @@ class Finder:
         self._is_warm = False
         self._indexes: dict[Path, Index] = {}
         self._answering = threading.RLock()
-        self._meaning: Meaning | None = None
+        self._semantic: SemanticSearch | None = None
 
     def search(
         self,
@@ -110,15 +110,15 @@ class Finder:
         """Index what has changed. `progress` gets the work done and the work in all, for one stage after another."""
         if self._background and not self._is_warm:
             self._is_warm = True
-            Chore(_warm_up).request()
+            BackgroundTask(_warm_up).request()
         for index in self._open(layers):
             if self._background:
                 index.refresh_soon(thorough=True)
                 self._fill_soon(index)
             else:
                 index.refresh(thorough=True, progress=progress)
-                if meaning := self._current_meaning():
-                    meaning.fill(index, progress)
+                if semantic := self._current_semantic():
+                    semantic.fill(index, progress)
 
     def rebuild(self, layers: Sequence[Layer], progress: Progress | None = None) -> None:
         for index in self._open(layers):
@@ -133,33 +133,33 @@ class Finder:
                 with database.explained(index.path), index.write() as connection:
                     database.scrub(connection)
                 index.disconnect()
-        if self._meaning:
-            self._meaning.drop_tables()
+        if self._semantic:
+            self._semantic.drop_tables()
         forget_cached_words()
         forget_cached_names()
 
-    def status(self, layers: Sequence[Layer]) -> Status:
-        indexes, meaning = self._open(layers), self._current_meaning()
+    def status(self, layers: Sequence[Layer]) -> IndexStatus:
+        indexes, semantic = self._open(layers), self._current_semantic()
         self._refresh(indexes, time.monotonic() + _RECALL_SECONDS)
 
         def counts(readers: list[Reader]) -> tuple[int, int]:
-            return sum(reader.passages for reader in readers), sum(map(meaning.count, readers)) if meaning else 0
+            return sum(reader.passages for reader in readers), sum(map(semantic.count, readers)) if semantic else 0
 
         passages, vectors = self._read(indexes, counts)
-        return Status(passages, any(index.chore.running for index in indexes), vectors)
+        return IndexStatus(passages, any(index.background_refresh.running for index in indexes), vectors)
 
     @property
     def warnings(self) -> list[Notice]:
         """Why the embedding model failed, until it next works."""
-        meaning = self._meaning and self._current_meaning()
-        return [meaning.error] if meaning and meaning.error else []
+        semantic = self._semantic and self._current_semantic()
+        return [semantic.error] if semantic and semantic.error else []
 
     def close(self) -> None:
         with self._answering:
             indexes, self._indexes = self._indexes, {}
-            meaning, self._meaning = self._meaning, None
-        if meaning:
-            meaning.close()
+            semantic, self._semantic = self._semantic, None
+        if semantic:
+            semantic.close()
         for index in indexes.values():
             index.close()
 
@@ -179,21 +179,21 @@ class Finder:
         with self._answering:
             pass
 
-    def _current_meaning(self) -> Meaning | None:
+    def _current_semantic(self) -> SemanticSearch | None:
         settings = self.settings
         with self._answering:
-            if self._meaning and _model_of(self._meaning.settings) != _model_of(settings):
-                self._meaning.closed = True
-                self._meaning = None
-            if self._meaning is None and _model_of(settings):
-                from dsh_memory.search.semantic import Meaning
+            if self._semantic and _model_of(self._semantic.settings) != _model_of(settings):
+                self._semantic.closed = True
+                self._semantic = None
+            if self._semantic is None and _model_of(settings):
+                from dsh_memory.search.semantic import SemanticSearch
 
-                self._meaning = Meaning(settings)
-            return self._meaning
+                self._semantic = SemanticSearch(settings)
+            return self._semantic
 
     def _fill_soon(self, index: Index) -> None:
-        if not index.closed and (meaning := self._current_meaning()):
-            meaning.fill_soon(index)
+        if not index.closed and (semantic := self._current_semantic()):
+            semantic.fill_soon(index)
 
     def _find(
         self,
@@ -204,21 +204,21 @@ class Finder:
         *,
         thorough: bool = False,
     ) -> list[Match]:
-        indexes, meaning, deadline = self._open(layers), self._current_meaning(), time.monotonic() + seconds
+        indexes, semantic, deadline = self._open(layers), self._current_semantic(), time.monotonic() + seconds
         self._refresh(indexes, deadline, thorough=thorough)
         found = self._read(indexes, answer)
-        if meaning and query.text and (found.wants_more or self.settings.auto_recall_mode == "hybrid"):
+        if semantic and query.text and (found.wants_more or self.settings.auto_recall_mode == "hybrid"):
             if self._background:
                 for index in indexes:
-                    meaning.fill_soon(index)
+                    semantic.fill_soon(index)
             else:
-                meaning.get_ready(indexes, _READY_SECONDS)
+                semantic.get_ready(indexes, _READY_SECONDS)
                 deadline = time.monotonic() + seconds
-            if sought := meaning.sought(query.gist, deadline - time.monotonic()):
+            if query_vector := semantic.query_vector(query.gist, deadline - time.monotonic()):
 
                 def with_meaning(readers: list[Reader]) -> Answer:
                     for reader in readers:
-                        reader.closeness = meaning.closeness(reader, sought)
+                        reader.closeness = semantic.closeness(reader, query_vector)
                     return answer(readers)
 
                 found = self._read(indexes, with_meaning)

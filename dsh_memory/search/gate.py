@@ -14,7 +14,7 @@ from functools import cache
 from msgspec import Struct
 
 from dsh_memory.search.query import Query, is_question
-from dsh_memory.search.scoring import Candidate, Scorer
+from dsh_memory.search.scoring import ScoredPassage, Scorer
 from dsh_memory.text.stopwords import EVERYDAY, SMALL_TALK, STOP_CHARACTERS, STOP_PAIRS, WEAK_CHARACTERS
 from dsh_memory.text.terms import RUN, characters, normalise, simplified, spaced_terms, terms
 
@@ -67,7 +67,7 @@ class Gate:
     def is_small_talk(self) -> bool:
         return not self._asks and not self._asks_about_days
 
-    def passes(self, scorer: Scorer, candidate: Candidate) -> bool:
+    def passes(self, scorer: Scorer, candidate: ScoredPassage) -> bool:
         if self._own_subject and self._own_subject.isdisjoint(candidate.counts):
             return candidate.closeness >= BAR_BY_MEANING
         for units, personal in self._asks or [([], True)]:
@@ -77,7 +77,7 @@ class Gate:
                 return True
         return candidate.closeness >= BAR_BY_MEANING
 
-    def _fit(self, scorer: Scorer, candidate: Candidate, units: list[_Unit], personal: bool) -> float:
+    def _fit(self, scorer: Scorer, candidate: ScoredPassage, units: list[_Unit], personal: bool) -> float:
         held = missing = 0.0
         for unit in units:
             size = unit.size * ((EVERYDAY_WORTH_WHEN_PERSONAL if personal else EVERYDAY_WORTH) if unit.everyday else 1)
@@ -93,7 +93,7 @@ class Gate:
         return held / math.sqrt(max(held + UNMATCHED * missing, 1))
 
 
-def says_something(candidate: Candidate) -> bool:
+def says_something(candidate: ScoredPassage) -> bool:
     """False for "Okay." and "好的，谢谢", however well the message before them matched."""
     text = candidate.row.passage.text
     return len(text) > _SMALL_TALK_CHARS or bool(_units(_ACKNOWLEDGED.sub(" ", simplified(normalise(text))), set()))

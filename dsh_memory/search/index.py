@@ -11,7 +11,7 @@ import msgspec
 
 from dsh_memory.i18n import DshMemoryError
 from dsh_memory.search import database, writer
-from dsh_memory.search.background import Chore
+from dsh_memory.search.background import BackgroundTask
 from dsh_memory.search.freshness import Watch
 from dsh_memory.search.reader import Reader
 from dsh_memory.store import disk
@@ -33,7 +33,7 @@ class Index:
         self.path = layer.cache / database.FILE
         self.afresh = False  # set it to have the next refresh start from nothing
         self.closed = False
-        self.chore = Chore(self._refresh_quietly)
+        self.background_refresh = BackgroundTask(self._refresh_quietly)
         self._make_way, self._then = make_way, then
         self._watch = Watch()
         self._reading = threading.RLock()
@@ -60,7 +60,7 @@ class Index:
             size = self._pending_bytes(thorough)
         if size is None:
             return None
-        done = self.chore.request()
+        done = self.background_refresh.request()
         return done if size <= _QUICK_BYTES else None
 
     @contextmanager
@@ -82,7 +82,7 @@ class Index:
 
     def close(self) -> None:
         self.closed = True
-        self.chore.join(_CLOSE_SECONDS)
+        self.background_refresh.join(_CLOSE_SECONDS)
         self.disconnect()
 
     @property
@@ -118,13 +118,13 @@ class Index:
                 revision = connection.execute("SELECT revision FROM state").get
                 if files is self._agreed[0] and revision == self._agreed[1]:
                     return None
-                backlog = writer.Backlog(connection, self.layer, files)
+                diff = writer.IndexDiff(connection, self.layer, files)
             except DAMAGE:
                 self.afresh = True
                 return self._pending_bytes(thorough)
-            self._outdated = backlog.outdated
-            if backlog:
-                return backlog.size
+            self._outdated = diff.outdated
+            if diff:
+                return diff.size
             self._agreed = (files, revision)
             return None
 
@@ -157,11 +157,11 @@ class Index:
                 with self._reading:
                     files = self._watch.files(self.layer) if total else self._watch.latest
                 # Another process may have done some of the work while this one waited for the lock.
-                backlog = writer.Backlog(connection, self.layer, files)
-                total = max(total, backlog.size, 1)
+                diff = writer.IndexDiff(connection, self.layer, files)
+                total = max(total, diff.size, 1)
                 if progress:
-                    progress(total - backlog.size, total)
-                finished = writer.write_batch(connection, self.layer, backlog, go_on) and not self.afresh
+                    progress(total - diff.size, total)
+                finished = writer.write_batch(connection, self.layer, diff, go_on) and not self.afresh
                 revision = connection.execute("SELECT revision FROM state").get
         with self._reading:
             if finished and files is self._watch.latest:

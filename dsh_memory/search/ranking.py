@@ -11,7 +11,7 @@ from dsh_memory.search.database import PLACE_BITS
 from dsh_memory.search.labels import span_labels
 from dsh_memory.search.query import Query
 from dsh_memory.search.reader import Keep, Reader
-from dsh_memory.search.scoring import Candidate, Scorer
+from dsh_memory.search.scoring import ScoredPassage, Scorer
 from dsh_memory.search.shortlist import Ids, Shortlist, postings
 
 _SPARE_EACH = 5  # further candidates for each hit that is wanted
@@ -31,7 +31,7 @@ class Ranking:
     def __init__(self, readers: Sequence[Reader], query: Query, limit: int, keep: Keep) -> None:
         self.readers = readers
         self.scorer = Scorer(readers, query, keep)
-        self.candidates: list[Candidate] = []
+        self.candidates: list[ScoredPassage] = []
         self._taken: set[tuple[Reader, str]] = set()
         days = sorted({label for span in query.spans for label in span_labels(span)})
         found, count = [], limit + min(_SPARE_EACH * max(limit, 3), _MOST_SPARE)
@@ -46,7 +46,7 @@ class Ranking:
         if query.is_prose and self.candidates and self.candidates[0].counts:
             self._follow_links(self.candidates[0])
 
-    def include(self, reader: Reader, numbers: Sequence[int]) -> list[Candidate]:
+    def include(self, reader: Reader, numbers: Sequence[int]) -> list[ScoredPassage]:
         """The candidates with these ids, adding those that are allowed and not there yet."""
         self._add(self._take(reader, numbers, len(numbers)), matching_only=False)
         wanted = set(numbers)
@@ -56,9 +56,9 @@ class Ranking:
         # Among equals the newer file wins, and within a file the later line.
         self.candidates.sort(key=lambda c: (-c.score, c.number >> PLACE_BITS, -c.number))
 
-    def _take(self, reader: Reader, numbers: Ids | Sequence[int], count: int) -> list[Candidate]:
+    def _take(self, reader: Reader, numbers: Ids | Sequence[int], count: int) -> list[ScoredPassage]:
         """The first `count` that are allowed, however many are not."""
-        found: list[Candidate] = []
+        found: list[ScoredPassage] = []
         start, step = 0, count
         while len(found) < count and start < len(numbers):
             batch = list(map(int, numbers[start : start + step]))
@@ -70,10 +70,10 @@ class Ranking:
                     continue
                 if len(found) < count and self.scorer.allows(reader, number):
                     self._taken.add((reader, row.passage.key))
-                    found.append(Candidate(reader, number, row))
+                    found.append(ScoredPassage(reader, number, row))
         return found
 
-    def _add(self, found: list[Candidate], *, matching_only: bool = True) -> None:
+    def _add(self, found: list[ScoredPassage], *, matching_only: bool = True) -> None:
         for reader in self.readers:
             messages = [c for c in found if c.reader is reader and c.row.passage.source == "message"]
             reader.load(c.number + step for c in messages for step in (-2, -1, 1, 2))
@@ -82,7 +82,7 @@ class Ranking:
         self._taken = {(c.reader, c.row.passage.key) for c in self.candidates}  # the others may yet be included
         self.sort()
 
-    def _matches(self, candidate: Candidate) -> bool:
+    def _matches(self, candidate: ScoredPassage) -> bool:
         if candidate.dated or candidate.closeness >= _FAINTEST_MEANING:
             return True
         return bool(
@@ -92,7 +92,7 @@ class Ranking:
     def worth(self, terms: Iterable[str]) -> float:
         return sum(map(self.scorer.weights.__getitem__, terms))
 
-    def _follow_links(self, best: Candidate) -> None:
+    def _follow_links(self, best: ScoredPassage) -> None:
         """ "Where is the fair that lasts nine days?" One passage names the fair, and another says where it is."""
         links = self._links(best)
         linked = self.include(best.reader, [number for number, _ in links.most_common(_LINKED)])
@@ -104,7 +104,7 @@ class Ranking:
             candidate.score += w.LINK * candidate.link * max(best.score - candidate.score, 0)
         self.sort()
 
-    def _links(self, best: Candidate) -> Counter[int]:
+    def _links(self, best: ScoredPassage) -> Counter[int]:
         """For other passages, the share that they hold of the rare terms which `best` adds to the query."""
         reader, scorer = best.reader, self.scorer
         added = set(best.row.terms.split(None, _LINK_SOURCE_TERMS)[:_LINK_SOURCE_TERMS]) - scorer.query.weights.keys()

@@ -32,7 +32,7 @@ _TELLS_WHEN = re.compile(
 )
 
 
-class Candidate(Struct, gc=False):
+class ScoredPassage(Struct, gc=False):
     reader: Reader
     number: int
     row: Row
@@ -97,7 +97,7 @@ class Scorer:
             self._own[reader, number] = found
         return found
 
-    def score(self, candidates: Sequence[Candidate]) -> None:
+    def score(self, candidates: Sequence[ScoredPassage]) -> None:
         """Fill in `counts` and `score`. The neighbours' rows must have been loaded."""
         if not candidates:
             return
@@ -116,7 +116,7 @@ class Scorer:
                 score * (1 + w.NAMED_DAY * dated) * (1 + w.RECENT * recency) * self._prior(candidate.row.passage)
             )
 
-    def _bm25(self, candidates: Sequence[Candidate]) -> list[float]:
+    def _bm25(self, candidates: Sequence[ScoredPassage]) -> list[float]:
         # Left to itself, rank-bm25 would take its statistics from the few candidates and not from the store.
         bm25 = BM25Okapi([[""]], k1=w.K1, b=w.B)
         bm25.corpus_size, bm25.avgdl, bm25.idf = len(candidates), self._average_length, self.weights
@@ -125,7 +125,7 @@ class Scorer:
         scores: list[float] = bm25.get_scores(self.weights).tolist()
         return scores
 
-    def _counts(self, candidate: Candidate) -> dict[str, float]:
+    def _counts(self, candidate: ScoredPassage) -> dict[str, float]:
         reader, number, passage = candidate.reader, candidate.number, candidate.row.passage
         counts: dict[str, float] = dict(self.own(reader, number))
         if passage.source != "message" or not passage.session:

@@ -14,7 +14,7 @@ from msgspec import Struct
 from dsh_memory.config import Settings
 from dsh_memory.i18n import DshMemoryError, Notice
 from dsh_memory.search import database, embedders, vectors
-from dsh_memory.search.background import Chore
+from dsh_memory.search.background import BackgroundTask
 from dsh_memory.search.index import Index, Progress
 from dsh_memory.search.reader import Reader
 from dsh_memory.search.vectors import Vectors
@@ -39,14 +39,14 @@ _UNRELATED = (
 )
 
 
-class Sought(Struct):
+class QueryVector(Struct):
     """A query's vector, and the cosine that unrelated text has with it."""
 
     vector: Vectors
     floor: float
 
 
-class Meaning:
+class SemanticSearch:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         place = settings.model_base_url if settings.embedding_provider == "openai" else "onnx"
@@ -58,7 +58,7 @@ class Meaning:
         self._resting_until = 0.0
         self._loading = threading.Lock()
         self._asking = threading.Lock()
-        self._fillers: dict[Index, Chore] = {}
+        self._fillers: dict[Index, BackgroundTask] = {}
         self._filled: dict[Index, int] = {}  # the revision at which nothing was missing
         self._progress: dict[Index, tuple[int, int]] = {}
         self._tables: dict[Path, vectors.Table] = {}
@@ -68,7 +68,9 @@ class Meaning:
         """Load the model and make the missing vectors. Returns the event of the end, if there is anything to do."""
         if self._is_resting or self._filled.get(index) == index.revision:
             return None
-        return self._fillers.setdefault(index, Chore(partial(self._guarded, partial(self._fill, index)))).request()
+        return self._fillers.setdefault(
+            index, BackgroundTask(partial(self._guarded, partial(self._fill, index)))
+        ).request()
 
     def fill(self, index: Index, progress: Progress | None) -> None:
         done, finished = self.fill_soon(index), False
@@ -84,15 +86,15 @@ class Meaning:
             while not (self._is_stalled or time.monotonic() > deadline or done.wait(_POLL_SECONDS)):
                 pass
 
-    def sought(self, text: str, seconds: float) -> Sought | None:
+    def query_vector(self, text: str, seconds: float) -> QueryVector | None:
         """None if the model does not answer in time."""
-        found: list[Sought] = []
+        found: list[QueryVector] = []
 
         def ask() -> None:
             if self._unrelated is None:
                 self._unrelated = self._vectors(_UNRELATED)
             vector = self._vectors([redact(text)])[0]
-            found.append(Sought(vector, float(np.sort(self._unrelated @ vector)[-2])))
+            found.append(QueryVector(vector, float(np.sort(self._unrelated @ vector)[-2])))
 
         def run() -> None:
             try:
@@ -108,15 +110,19 @@ class Meaning:
         thread.join(max(seconds, 0))
         return found[0] if found else None
 
-    def closeness(self, reader: Reader, sought: Sought) -> dict[int, float]:
+    def closeness(self, reader: Reader, query_vector: QueryVector) -> dict[int, float]:
         """For the nearest passages, from 0 for unrelated to 1 for the same meaning."""
-        version = (reader.vector_revision, len(sought.vector))
+        version = (reader.vector_revision, len(query_vector.vector))
         table = self._tables.get(reader.layer.cache)
         if table is None or table.version != version:
             table = self._tables[reader.layer.cache] = vectors.Table(self.model, *version)
-        span = max(1 - sought.floor, 0.05)
-        cosines = table.similar(reader, sought.vector)
-        return {number: (cosine - sought.floor) / span for number, cosine in cosines.items() if cosine > sought.floor}
+        span = max(1 - query_vector.floor, 0.05)
+        cosines = table.similar(reader, query_vector.vector)
+        return {
+            number: (cosine - query_vector.floor) / span
+            for number, cosine in cosines.items()
+            if cosine > query_vector.floor
+        }
 
     def count(self, reader: Reader) -> int:
         return vectors.count(reader, self.model)
@@ -126,8 +132,8 @@ class Meaning:
 
     def close(self) -> None:
         self.closed = True
-        for chore in list(self._fillers.values()):
-            chore.join(0 if self._is_stalled else _STALL_SECONDS)
+        for background_refresh in list(self._fillers.values()):
+            background_refresh.join(0 if self._is_stalled else _STALL_SECONDS)
 
     @property
     def _is_resting(self) -> bool:

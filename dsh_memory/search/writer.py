@@ -38,7 +38,7 @@ class Indexed(msgspec.Struct, array_like=True):
 _decode_indexed = msgspec.msgpack.Decoder(Indexed).decode
 
 
-class Backlog:
+class IndexDiff:
     """How the index differs from the files."""
 
     def __init__(self, connection: apsw.Connection, layer: Layer, files: dict[str, Stamp]) -> None:
@@ -65,42 +65,42 @@ class Backlog:
         return bool(self.gone or self.changed or not self.counted)
 
 
-def write_batch(connection: apsw.Connection, layer: Layer, backlog: Backlog, go_on: Callable[[], bool]) -> bool:
+def write_batch(connection: apsw.Connection, layer: Layer, diff: IndexDiff, go_on: Callable[[], bool]) -> bool:
     """Work off the most urgent part of `backlog`, inside the caller's transaction. True if that was all of it."""
-    is_build = backlog.size > max(_BATCH_BYTES, sum(stamp[1] for stamp in backlog.files.values()) / 4)
-    batch, left = _Batch(connection, layer, counting=backlog.counted and not is_build), len(backlog.changed)
-    for name in backlog.gone:
-        batch.remove(batch.rows(backlog.indexed[name].slot))
+    is_build = diff.size > max(_BATCH_BYTES, sum(stamp[1] for stamp in diff.files.values()) / 4)
+    batch, left = _Batch(connection, layer, counting=diff.counted and not is_build), len(diff.changed)
+    for name in diff.gone:
+        batch.remove(batch.rows(diff.indexed[name].slot))
         connection.execute("DELETE FROM files WHERE name = ?", (os.fsencode(name),))
-    for name, slot in _most_urgent(layer, backlog):
+    for name, slot in _most_urgent(layer, diff):
         if not go_on():
             break
-        batch.update(name, slot, backlog.files[name], backlog.indexed.get(name))
+        batch.update(name, slot, diff.files[name], diff.indexed.get(name))
         left -= 1
-    if backlog:
+    if diff:
         batch.finish(is_last=left == 0)
     return left == 0
 
 
-def _most_urgent(layer: Layer, backlog: Backlog) -> Iterator[tuple[str, int]]:
+def _most_urgent(layer: Layer, diff: IndexDiff) -> Iterator[tuple[str, int]]:
     """Files with their slots: notes, then the newest. FTS5 is also quickest when ids arrive in rising order."""
     wishes = sorted(
-        (old.slot if (old := backlog.indexed.get(name)) else _wished_slot(layer, name, backlog.files[name]), name)
-        for name in backlog.changed
+        (old.slot if (old := diff.indexed.get(name)) else _wished_slot(layer, name, diff.files[name]), name)
+        for name in diff.changed
     )
-    taken = {old.slot for old in backlog.indexed.values()}
+    taken = {old.slot for old in diff.indexed.values()}
     free, room = 0, _BATCH_BYTES
     # Notes can be found as soon as they are committed, so they don't wait for a large batch.
-    notes_alone = backlog.size > _BATCH_BYTES and bool(wishes) and wishes[0][0] < NOTE_SLOTS
+    notes_alone = diff.size > _BATCH_BYTES and bool(wishes) and wishes[0][0] < NOTE_SLOTS
     for slot, name in wishes:
         if room <= 0 or (notes_alone and slot >= NOTE_SLOTS):
             return
-        if name not in backlog.indexed:
+        if name not in diff.indexed:
             free = max(free, slot)
             while free in taken:
                 free += 1
             taken.add(slot := free)
-        room -= backlog.changed[name]
+        room -= diff.changed[name]
         yield name, slot
 
 

@@ -76,7 +76,7 @@ def days_with_talk(layer: Layer) -> set[dt.date]:
 def talks(layer: Layer, day: dt.date) -> list[Talk]:
     """The latest first."""
     name = turns.log_file(day)
-    logged = layer.remember(("talks", day), layer.stamp(name), lambda: _logged_talks(layer, day))
+    logged = layer.cached(("talks", day), layer.stamp(name), lambda: _logged_talks(layer, day))
     known = {talk.session for talk in logged}
     summarised = _summarised(layer).get(day, {}).items()
     return logged + [Talk(session, _opening(layer, name, day)) for session, name in summarised if session not in known]
@@ -103,11 +103,11 @@ def _summarised(layer: Layer) -> dict[dt.date, dict[str, str]]:
         for folder in _SUMMARIES:
             for name in layer.names(folder):
                 stamp = disk.stamp(f"{layer.root}/{name}") or (0, 0, 0)  # the listing has left out links already
-                for day in layer.remember(("days", name), stamp, partial(_days_in, layer, name, stamp)):
+                for day in layer.cached(("days", name), stamp, partial(_days_in, layer, name, stamp)):
                     by_day.setdefault(day, {}).setdefault(episodes.session_of(name.removeprefix("short-term/")), name)
         return by_day
 
-    return layer.remember("summarised", [layer.stamp(folder) for folder in _SUMMARIES], gather)
+    return layer.cached("summarised", [layer.stamp(folder) for folder in _SUMMARIES], gather)
 
 
 def _days_in(layer: Layer, name: str, stamp: disk.Stamp) -> list[dt.date]:

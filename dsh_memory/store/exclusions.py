@@ -104,4 +104,4 @@ class Exclusions:
 
 
 def read(shared: Layer) -> Exclusions:
-    return shared.remember("exclusions", shared.stamp(FILE), lambda: Exclusions(shared.records(FILE, Exclusion)))
+    return shared.cached("exclusions", shared.stamp(FILE), lambda: Exclusions(shared.records(FILE, Exclusion)))

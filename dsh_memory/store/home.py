@@ -127,9 +127,13 @@ def register(layer: Layer) -> None:
 
 
 def known_layers(home: Path, settings: Settings) -> list[Layer]:
-    own, machine = own_folder(home), machine_id(home)
-    known = (disk.decode_line(disk.read_bytes(path), _Project) for path in sorted(own.glob("layers/*/project.json")))
-    return [Layer("project", Path(entry.root), settings, own, machine, Path(entry.path)) for entry in known if entry]
+    state_dir, machine = own_folder(home), machine_id(home)
+    known = (
+        disk.decode_line(disk.read_bytes(path), _Project) for path in sorted(state_dir.glob("layers/*/project.json"))
+    )
+    return [
+        Layer("project", Path(entry.root), settings, state_dir, machine, Path(entry.path)) for entry in known if entry
+    ]
 
 
 def introduce(layer: Layer, shared: Layer) -> None:

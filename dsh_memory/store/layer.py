@@ -23,15 +23,17 @@ SCRATCH = ".state/scratch"
 class Layer:
     """Files are addressed by names relative to `root`, with forward slashes. Reading never creates anything."""
 
-    def __init__(self, scope: Scope, root: Path, settings: Settings, own: Path, machine: str, project: Path | None):
+    def __init__(
+        self, scope: Scope, root: Path, settings: Settings, state_dir: Path, machine: str, project: Path | None
+    ):
         self.scope, self.root, self.settings = scope, root, settings
-        self.own = own  # $DSH_HOME/dsh-memory
+        self.state_dir = state_dir  # $DSH_HOME/dsh-memory
         self.machine = machine  # a random id that a cloned repository cannot know
         self.project = project
-        self.cache = own / "layers" / disk.digest(os.fsencode(root))
+        self.cache = state_dir / "layers" / disk.digest(os.fsencode(root))
         self.warnings: dict[str, Notice] = {}
-        self._in_project = project is not None and root.is_relative_to(project) and not root.is_relative_to(own)
-        self._remembered: dict[object, tuple[object, Any]] = {}
+        self._in_project = project is not None and root.is_relative_to(project) and not root.is_relative_to(state_dir)
+        self._cached: dict[object, tuple[object, Any]] = {}
 
     def path(self, name: str) -> Path:
         """Where `name` lives. Refuses any name or symbolic link that could lead out of the layer."""
@@ -113,7 +115,7 @@ class Layer:
 
         def read() -> tuple[list[T], int, bytes]:
             # A log that has only grown is read on from where it ended.
-            found, end, tail = self._remembered.get((name, shape), (None, ([], 0, b"")))[1]
+            found, end, tail = self._cached.get((name, shape), (None, ([], 0, b"")))[1]
             same_file = version and before and version[2] == before[2] and version[1] > end
             data = self.data(name, end - len(tail)) if same_file else b""
             if not (tail.endswith(b"\n") and data.startswith(tail)):
@@ -121,19 +123,19 @@ class Layer:
             return found + disk.decode_lines(data[len(tail) :], shape), end + len(data) - len(tail), data[-500:]
 
         version: disk.Stamp | None = self.stamp(name)
-        before: Any = self._remembered.get((name, shape), (None,))[0]
-        return self.remember((name, shape), version, read)[0]
+        before: Any = self._cached.get((name, shape), (None,))[0]
+        return self.cached((name, shape), version, read)[0]
 
-    def remember(self, key: object, version: object, compute: Callable[[], T]) -> T:
+    def cached(self, key: object, version: object, compute: Callable[[], T]) -> T:
         """`compute()`, run again only when `version` changes."""
-        known = self._remembered.get(key)
+        known = self._cached.get(key)
         if known is None or known[0] != version:
-            known = self._remembered[key] = (version, compute())
+            known = self._cached[key] = (version, compute())
         value: T = known[1]
         return value
 
     def drop_caches(self) -> None:
-        self._remembered.clear()
+        self._cached.clear()
 
     def warn(self, name: str | Path, notice: Notice) -> None:
         self.warnings[str(name)] = notice
@@ -151,7 +153,7 @@ class Layer:
         tree = git.root_of(self.project)
         if tree is None:
             return True
-        return not self.remember("tracked", disk.stamp(tree / ".git" / "index"), self._is_tracked)
+        return not self.cached("tracked", disk.stamp(tree / ".git" / "index"), self._is_tracked)
 
     def _is_tracked(self) -> bool:
         assert self.project is not None

@@ -180,4 +180,4 @@ def _reached(note_ids: Iterable[str], links: Mapping[str, set[str]]) -> set[str]
 
 
 def read(layer: Layer) -> Ledger:
-    return layer.remember("ledger", layer.stamp(FILE), lambda: Ledger(layer.records(FILE, Change), layer.machine))
+    return layer.cached("ledger", layer.stamp(FILE), lambda: Ledger(layer.records(FILE, Change), layer.machine))

@@ -118,7 +118,7 @@ def in_file(layer: Layer, name: str) -> list[Note]:
         first: dict[str, Note] = {}
         return [note if first.setdefault(note.id, note) is note else among(note, first) for note in found]
 
-    return layer.remember(("notes", name), (layer.stamp(name), layer.stamp(removals.FILE)), parse)
+    return layer.cached(("notes", name), (layer.stamp(name), layer.stamp(removals.FILE)), parse)
 
 
 class Notebook:
@@ -156,4 +156,4 @@ def read(layer: Layer, *, as_written: bool = False) -> Notebook:
     def build() -> Notebook:
         return Notebook((note for name in names for note in in_file(layer, name)), ledger.read(layer), accepted)
 
-    return layer.remember(("notebook", accepted), version, build)
+    return layer.cached(("notebook", accepted), version, build)

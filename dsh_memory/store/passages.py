@@ -179,7 +179,7 @@ def _messages(layer: Layer, name: str, data: bytes) -> Iterator[Passage]:
             yield Passage(key, message.id, "message", text, time, message.session, message.speaker, message.turn)
         elif text := "\n".join(disk.strings_in(disk.decode_line(line, dict))):  # another plugin's line
             key = f"line:{disk.digest(line.rstrip())}"
-            yield Passage(key, key, "message", turns.storable(text), _midnight(layer, turns.day_of(name)))
+            yield Passage(key, key, "message", turns.redact_and_clip(text), _midnight(layer, turns.day_of(name)))
 
 
 def _episodes(layer: Layer, name: str) -> Iterator[Passage]:

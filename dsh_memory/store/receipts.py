@@ -55,24 +55,24 @@ class Window(Struct):
     withdrawn: dict[str, Given] = {}  # given once, and then said to hold no longer
 
 
-def _path(own: Path, session: str) -> Path:
-    return own / "conversations" / f"{disk.digest(session)}.jsonl"
+def _path(state_dir: Path, session: str) -> Path:
+    return state_dir / "conversations" / f"{disk.digest(session)}.jsonl"
 
 
-def record(own: Path, receipt: Receipt) -> None:
-    path = _path(own, receipt.session)
-    with disk.explained(path), disk.lock(own / "conversations.lock"):
+def record(state_dir: Path, receipt: Receipt) -> None:
+    path = _path(state_dir, receipt.session)
+    with disk.explained(path), disk.lock(state_dir / "conversations.lock"):
         line = disk.encode_lines([receipt])
         if line not in disk.read_bytes(path):  # the bridge may deliver it twice
             disk.append(path, disk.on_a_new_line(path, line)[1])
 
 
-def receipts(own: Path, session: str) -> list[Receipt]:
-    return disk.decode_lines(disk.read_bytes(_path(own, session)), Receipt)
+def receipts(state_dir: Path, session: str) -> list[Receipt]:
+    return disk.decode_lines(disk.read_bytes(_path(state_dir, session)), Receipt)
 
 
-def window(own: Path, session: str) -> Window:
-    data = disk.read_bytes(_path(own, session))
+def window(state_dir: Path, session: str) -> Window:
+    data = disk.read_bytes(_path(state_dir, session))
     seen = Window()
     for receipt in disk.decode_lines(
         data[data.rfind(b"\n", 0, max(data.rfind(b'"compaction":true'), 0)) + 1 :], Receipt
@@ -85,10 +85,10 @@ def window(own: Path, session: str) -> Window:
     return seen
 
 
-def given_to(own: Path, note_ids: set[str]) -> dict[str, set[str]]:
+def given_to(state_dir: Path, note_ids: set[str]) -> dict[str, set[str]]:
     """The conversations that were given any of these notes, with the texts that have not expired."""
     found: dict[str, set[str]] = {}
-    for path in own.glob("conversations/*.jsonl") if note_ids else ():
+    for path in state_dir.glob("conversations/*.jsonl") if note_ids else ():
         for receipt in disk.decode_lines(disk.read_bytes(path), Receipt):
             for item in receipt.items:
                 if item.source == "note" and item.id in note_ids:
@@ -112,20 +112,24 @@ def blanked(receipt: Receipt, message: PicksMessage, item: PicksItem) -> Receipt
     )
 
 
-def blank(own: Path, message: PicksMessage, item: PicksItem) -> None:
+def blank(state_dir: Path, message: PicksMessage, item: PicksItem) -> None:
     """`blanked`, in every conversation."""
-    for path in own.glob("conversations/*.jsonl"):
-        with disk.explained(path), disk.lock(own / "conversations.lock"):
+    for path in state_dir.glob("conversations/*.jsonl"):
+        with disk.explained(path), disk.lock(state_dir / "conversations.lock"):
             before = disk.read_bytes(path)
             after = disk.encode_lines(blanked(r, message, item) for r in disk.decode_lines(before, Receipt))
             if after != before:
                 disk.replace(path, after, locked=True)
 
 
-def expire(own: Path, first_day: dt.date) -> None:
+def expire(state_dir: Path, first_day: dt.date) -> None:
     """Blank what is older than the turn log. Every project's upkeep asks, so it is done once for each `first_day`."""
-    done = own / "conversations" / "expired-until"
+    done = state_dir / "conversations" / "expired-until"
     if done.parent.is_dir() and disk.read_bytes(done) != str(first_day).encode():
-        blank(own, lambda receipt: receipt.time.date() < first_day, lambda receipt, _: receipt.time.date() < first_day)
+        blank(
+            state_dir,
+            lambda receipt: receipt.time.date() < first_day,
+            lambda receipt, _: receipt.time.date() < first_day,
+        )
         with disk.explained(done):
             disk.replace(done, str(first_day).encode())

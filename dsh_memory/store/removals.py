@@ -33,7 +33,7 @@ def _removed(layer: Layer) -> set[str]:
         removals = sorted(layer.records(FILE, _Removal), key=lambda removal: removal.time.timestamp())
         return {line for line, removed in {r.line: r.removed for r in removals}.items() if removed}
 
-    return layer.remember("removed", layer.stamp(FILE), fold)
+    return layer.cached("removed", layer.stamp(FILE), fold)
 
 
 def travels(layer: Layer, name: str) -> bool:

@@ -31,7 +31,7 @@ class Run(Struct, frozen=True):
     draft: bool
 
 
-class Standing(Struct):
+class JobState(Struct):
     """How one scheduled job stands."""
 
     since: dt.date  # work from this day on is still owed, however long the host was down
@@ -40,7 +40,7 @@ class Standing(Struct):
 
 
 class Timetable(Struct):
-    jobs: dict[JobKind, Standing] = {}
+    jobs: dict[JobKind, JobState] = {}
 
 
 class _Log(Struct):

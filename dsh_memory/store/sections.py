@@ -78,7 +78,7 @@ def add_entry(editor: Editor, source: str, time: dt.datetime, text: str, sources
 
 def read(layer: Layer) -> dict[str, Section]:
     """The newest record of each section."""
-    return layer.remember("sections", layer.stamp(FILE), lambda: {s.id: s for s in layer.records(FILE, Section)})
+    return layer.cached("sections", layer.stamp(FILE), lambda: {s.id: s for s in layer.records(FILE, Section)})
 
 
 def readable(layer: Layer, name: str) -> str:

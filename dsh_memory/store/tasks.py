@@ -69,7 +69,7 @@ def read(layer: Layer) -> dict[str, Task]:
             for key, events in reversed(by_task.items())
         }
 
-    return layer.remember("tasks", layer.stamp(FILE), fold)
+    return layer.cached("tasks", layer.stamp(FILE), fold)
 
 
 def timeline(task: Task, language: str, last: int = 0) -> str:

@@ -19,7 +19,7 @@ _DAYS_AROUND = 5
 _SEEN_FILES = 64  # so that a look-up reads a few hundred kB at a million messages
 
 
-def storable(text: str) -> str:
+def redact_and_clip(text: str) -> str:
     # Redact with a wide margin before the final cut, which could otherwise leave half of a secret unrecognised.
     return clip(redact(well_formed(clip(text, 8 * MAX_MESSAGE_CHARS))), MAX_MESSAGE_CHARS)
 

@@ -65,7 +65,7 @@ class Plan(Struct):
 
 
 def _file(context: Context) -> Path:
-    return context.own / "backfill.json"
+    return context.state_dir / "backfill.json"
 
 
 def plan(context: Context) -> Plan:
@@ -187,7 +187,7 @@ def work(context: Context) -> None:
     known = plan(context)
     if not known.running or known.rest.holds(context.now()) or not context.host:
         return
-    with suppress(disk.Busy), disk.lock(context.own / "backfill-work.lock", 0):  # one host at a time
+    with suppress(disk.Busy), disk.lock(context.state_dir / "backfill-work.lock", 0):  # one host at a time
         queue.run(context, automatic=True)  # what is due already goes first, whatever the order of the jobs
         deadline, held_up = time.monotonic() + _WORK_SECONDS, ""
         known = plan(context)
@@ -224,7 +224,7 @@ def _advance(context: Context, entry: _Waiting, stuck: set[str], deadline: float
         for batch in _batches(own, _admissible(own, entry.session)) if own else ():
             assert own is not None
             route = str(model_calls.route_for(own, batch[-1][-1].route))
-            # After a `forget` or an `off`, the turns must be read and sifted again.
+            # After a `forget` or an `off`, the turns must be read and filtered again.
             if time.monotonic() > deadline or not plan(context).running or context.excluded is not before:
                 return "LATER"
             if route not in stuck:

@@ -20,7 +20,7 @@ Progress = Callable[[int, int], None]
 Item = Literal["notes", "held", "retired", "quotes", "documents", "messages", "tasks", "exclusions"]
 
 
-class Arrival(Struct, frozen=True):
+class IncomingNote(Struct, frozen=True):
     """A note on its way in. `reason` says why a held one is held; it is held as well while a rival is in use."""
 
     note: Note
@@ -31,11 +31,11 @@ class Arrival(Struct, frozen=True):
     doubt: Doubt | None = None
 
 
-class Parcel(Struct):
+class LayerImport(Struct):
     """Everything that is bound for one layer, read and checked before anything is written."""
 
     scope: Scope
-    notes: list[Arrival] = []
+    notes: list[IncomingNote] = []
     documents: dict[str, str] = {}  # Markdown other than notes, by its name in the layer
     changes: list[Change] = []
     sections: list[Section] = []
@@ -49,7 +49,7 @@ class Parcel(Struct):
     originals: dict[str, bytes] = {}
 
 
-class Tally(Struct):
+class ImportCounts(Struct):
     """`known` was there already. `unwanted` was forgotten, switched off, removed or changed here."""
 
     new: Counter[Item] = field(default_factory=Counter)
@@ -57,15 +57,15 @@ class Tally(Struct):
     unwanted: Counter[Item] = field(default_factory=Counter)
 
 
-class Shipment(Struct):
+class ImportSource(Struct):
     """A whole source. `left_out` holds, by name, why a file could not be read."""
 
     kind: Literal["markdown", "folder", "messages", "dreaming", "export", "inPlace"]
-    parcels: list[Parcel] = []
+    parts: list[LayerImport] = []
     left_out: dict[str, Notice] = {}
     remarks: list[Notice] = []
 
 
-def storable(name: str) -> str:
+def escape_filename(name: str) -> str:
     """A file's name with %XX for each byte that is not UTF-8, as a GBK archive leaves them when it is unpacked."""
     return re.sub("[\udc80-\udcff]", lambda found: f"%{ord(found[0]) & 0xFF:X}", name)

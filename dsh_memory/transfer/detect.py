@@ -13,7 +13,7 @@ from dsh_memory.i18n import DshMemoryError
 from dsh_memory.store import outside_files
 from dsh_memory.store.layer import DREAMS, PUBLISHED
 from dsh_memory.transfer import export, from_dreaming, from_folder, from_jsonl, from_markdown
-from dsh_memory.transfer.batch import Shipment
+from dsh_memory.transfer.batch import ImportSource
 
 Form = Literal["folder", "markdown", "messages", "dreaming", "export"]
 
@@ -42,7 +42,7 @@ def form_of(path: Path) -> Form:
     raise DshMemoryError("import.unknown", path=str(path))
 
 
-def read(context: Context, path: Path, choices: Choices) -> Shipment:
+def read(context: Context, path: Path, choices: Choices) -> ImportSource:
     form, project = form_of(path), context.project
     if choices.to_global and form not in ("folder", "markdown"):
         raise DshMemoryError("import.notGlobal")
@@ -51,9 +51,11 @@ def read(context: Context, path: Path, choices: Choices) -> Shipment:
     target = context.layer("global" if choices.to_global else "project")
     # Named with --global, a part of the project's memory is a source like any other.
     local = (project.root, project.path(PUBLISHED), project.path(DREAMS))
-    own = [context.shared.root, *(place for place in local if not (choices.to_global and place == path))]
+    own = [context.global_layer.root, *(place for place in local if not (choices.to_global and place == path))]
     if path in own or (path == project.project and project.root.is_dir() and not choices.to_global):
-        return Shipment("inPlace", remarks=from_folder.unread(_not_memory(context, path, own)) if path.is_dir() else [])
+        return ImportSource(
+            "inPlace", remarks=from_folder.unread(_not_memory(context, path, own)) if path.is_dir() else []
+        )
     if form == "dreaming":
         return from_dreaming.read_state(context, path, [*choices.workspaces, project.project or path], choices.presets)
     if form == "export":
@@ -68,12 +70,12 @@ def read(context: Context, path: Path, choices: Choices) -> Shipment:
         if folder not in own and outside_files.is_memory_folder(folder):
             is_global = (folder / "long-term").is_dir()
             return from_folder.read_folder(folder, context.layer("global") if is_global else target)
-    return from_markdown.read_tree(path, target, [*own, context.own])
+    return from_markdown.read_tree(path, target, [*own, context.state_dir])
 
 
 def _not_memory(context: Context, folder: Path, own: list[Path]) -> Iterator[str]:
     """The files below `folder` that are not read where they lie."""
-    for name, path in outside_files.listing(folder, [context.own]).items():
+    for name, path in outside_files.listing(folder, [context.state_dir]).items():
         within = (path.relative_to(place).as_posix() for place in own if path.is_relative_to(place))
         if path not in own and "/." not in f"/{name}" and not any(map(outside_files.is_memory_name, within)):
             yield name

@@ -1,4 +1,4 @@
-"""Taking out of a parcel what the user has had forgotten or switched off, and masking its secrets."""
+"""Taking out of an import what the user has had forgotten or switched off, and masking its secrets."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from dsh_memory.store.exclusions import Exclusions
 from dsh_memory.store.ledger import Change
 from dsh_memory.store.records import Evidence, Logged, Note
 from dsh_memory.text.redact import redact
-from dsh_memory.transfer.batch import Item, Parcel
+from dsh_memory.transfer.batch import Item, LayerImport
 
 # For what has no time of its own: any forgetting came after it.
 _LONG_AGO = dt.datetime(1970, 1, 2, tzinfo=dt.timezone.utc)
@@ -32,7 +32,7 @@ def masked(text: str) -> str:
     return "".join(map(mask, blocks.split(text)[0]))
 
 
-class Sieve:
+class ImportFilter:
     """Follows a forgotten thing as `forget` does: from messages to their replies, notes and prose."""
 
     def __init__(self, context: Context, excluded: Exclusions, dropped: Counter[Item]) -> None:
@@ -41,18 +41,18 @@ class Sieve:
         self.notes: set[str] = set()
         self.sections: set[str] = set()
 
-    def sift(self, parcel: Parcel) -> None:
-        self._sift_messages(parcel)
-        self._sift_notes(parcel)
-        self._sift_tasks(parcel)
-        self._sift_sections(parcel)
-        documents = {name: self._document(name, text) for name, text in parcel.documents.items()}
-        parcel.documents = {name: text for name, text in documents.items() if text.strip(f"{markdown.BOM} \r\n")}
-        parcel.sections = [section for section in parcel.sections if section.id not in self.sections]
-        parcel.foreign_lines = {name: self._lines(lines) for name, lines in parcel.foreign_lines.items()}
+    def apply_to(self, layer_import: LayerImport) -> None:
+        self._filter_messages(layer_import)
+        self._filter_notes(layer_import)
+        self._filter_tasks(layer_import)
+        self._filter_sections(layer_import)
+        documents = {name: self._document(name, text) for name, text in layer_import.documents.items()}
+        layer_import.documents = {name: text for name, text in documents.items() if text.strip(f"{markdown.BOM} \r\n")}
+        layer_import.sections = [section for section in layer_import.sections if section.id not in self.sections]
+        layer_import.foreign_lines = {name: self._lines(lines) for name, lines in layer_import.foreign_lines.items()}
 
-    def _sift_messages(self, parcel: Parcel) -> None:
-        every = {message.key: message for message in (*parcel.queued, *parcel.logged)}
+    def _filter_messages(self, layer_import: LayerImport) -> None:
+        every = {message.key: message for message in (*layer_import.queued, *layer_import.logged)}
         asked: dict[str, Logged] = {}  # by conversation, the excluded message that the assistant is answering
         for key, message in every.items():
             said = replace(message, time=self.context.local(message.time))
@@ -65,8 +65,8 @@ class Sieve:
             if continues or (blocked and said.speaker != "assistant"):
                 asked[said.session] = said
         self.dropped["messages"] += len(self.messages & every.keys())
-        parcel.logged = [message for message in parcel.logged if message.key not in self.messages]
-        parcel.queued = [message for message in parcel.queued if message.key not in self.messages]
+        layer_import.logged = [message for message in layer_import.logged if message.key not in self.messages]
+        layer_import.queued = [message for message in layer_import.queued if message.key not in self.messages]
 
     def _blocks(self, item: Evidence) -> bool:
         time = self.context.local(item.time)
@@ -82,12 +82,12 @@ class Sieve:
     def _topic(self, topic: str) -> str:
         return "" if not topic or self.excluded.blocks_text(topic) else label(topic)
 
-    def _sift_notes(self, parcel: Parcel) -> None:
-        versions = [arrival.note for arrival in parcel.notes]
-        versions += (note for made in parcel.changes for note in (made.before, made.after) if note)
+    def _filter_notes(self, layer_import: LayerImport) -> None:
+        versions = [incoming.note for incoming in layer_import.notes]
+        versions += (note for made in layer_import.changes for note in (made.before, made.after) if note)
         evidence: dict[str, list[Evidence]] = {}
-        for note, items in [(a.note, a.evidence) for a in parcel.notes] + [
-            (c.note, c.evidence) for c in parcel.changes
+        for note, items in [(a.note, a.evidence) for a in layer_import.notes] + [
+            (c.note, c.evidence) for c in layer_import.changes
         ]:
             evidence.setdefault(note.id, []).extend(items)
         for note in set(versions):
@@ -97,18 +97,20 @@ class Sieve:
             rewords = any(self.excluded.blocks_text(item.quote, self.context.local(item.time)) for item in quotes)
             if rests_on_nothing or rewords or self.excluded.blocks_text(note.text):
                 self.notes.add(note.id)
-        kept = [arrival for arrival in parcel.notes if arrival.note.id not in self.notes]
-        self.dropped["notes"] += len(parcel.notes) - len(kept)
-        parcel.notes = [replace(a, evidence=self._evidence(a.evidence), topic=self._topic(a.topic)) for a in kept]
-        parcel.changes = [self._change(made, parcel) for made in parcel.changes if made.note.id not in self.notes]
+        kept = [incoming for incoming in layer_import.notes if incoming.note.id not in self.notes]
+        self.dropped["notes"] += len(layer_import.notes) - len(kept)
+        layer_import.notes = [replace(a, evidence=self._evidence(a.evidence), topic=self._topic(a.topic)) for a in kept]
+        layer_import.changes = [
+            self._change(made, layer_import) for made in layer_import.changes if made.note.id not in self.notes
+        ]
 
-    def _change(self, made: Change, parcel: Parcel) -> Change:
+    def _change(self, made: Change, layer_import: LayerImport) -> Change:
         def clean(note: Note | None) -> Note | None:
             if note is None or note.id in self.notes:
                 return None
             text = redact(note.text)
             return replace(
-                note, id=note.id if text == note.text else notes.note_id(text), text=text, scope=parcel.scope
+                note, id=note.id if text == note.text else notes.note_id(text), text=text, scope=layer_import.scope
             )
 
         evidence, topic = self._evidence(made.evidence), self._topic(made.topic)
@@ -117,31 +119,31 @@ class Sieve:
             made, before=clean(made.before), after=clean(made.after), evidence=evidence, topic=topic, cues=cues
         )
 
-    def _sift_tasks(self, parcel: Parcel) -> None:
+    def _filter_tasks(self, layer_import: LayerImport) -> None:
         kept = [
             replace(event, title=redact(event.title), project=redact(event.project), evidence=said)
-            for event in parcel.tasks
+            for event in layer_import.tasks
             if not self.excluded.blocks_text(f"{event.project} {event.title}")
             for said in self._evidence([event.evidence])
         ]
-        self.dropped["tasks"] += len(parcel.tasks) - len(kept)
-        parcel.tasks = kept
+        self.dropped["tasks"] += len(layer_import.tasks) - len(kept)
+        layer_import.tasks = kept
 
     def _is_blocked_source(self, key: str) -> bool:
         session, _, message = key.rpartition("#")
         message = message.replace("%23", "#").replace("%25", "%")
         return key in self.messages or self.excluded.blocks_source(session, message, _LONG_AGO)
 
-    def _sift_sections(self, parcel: Parcel) -> None:
-        for text in parcel.documents.values():
+    def _filter_sections(self, layer_import: LayerImport) -> None:
+        for text in layer_import.documents.values():
             parts = (part for part in blocks.split(text)[0] if part.id)
             self.sections |= {part.id for part in parts if self.excluded.blocks_text(markdown.unescape(part.body))}
-        for section in parcel.sections:
+        for section in layer_import.sections:
             if self.excluded.blocks_text(" ".join((*section.keywords, *section.cues))) or any(
                 map(self._is_blocked_source, section.sources)
             ):
                 self.sections.add(section.id)
-        while fresh := {s.id for s in parcel.sections if self.sections.intersection(s.sources)} - self.sections:
+        while fresh := {s.id for s in layer_import.sections if self.sections.intersection(s.sources)} - self.sections:
             self.sections |= fresh
 
     def _is_blocked_session(self, session: str) -> bool:

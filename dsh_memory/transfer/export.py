@@ -18,7 +18,7 @@ from dsh_memory.store import disk, exclusions, ledger, notes, outside_files, sec
 from dsh_memory.store.layer import PUBLISHED, Layer
 from dsh_memory.store.scaffold import FORMAT
 from dsh_memory.transfer import from_folder
-from dsh_memory.transfer.batch import Arrival, Shipment, storable
+from dsh_memory.transfer.batch import ImportSource, IncomingNote, escape_filename
 
 MANIFEST = "dsh-memory.json"
 _MERGED_RECORDS = (ledger.FILE, sections.FILE, tasks.FILE, exclusions.FILE)
@@ -40,10 +40,10 @@ class Exported(Struct, frozen=True):
 
 def write(context: Context, path: Path) -> Exported:
     """Replaces an earlier export at `path`, and no other file."""
-    layers = [context.project, context.shared]
+    layers = [context.project, context.global_layer]
     if path.is_dir():
         path /= f"dsh-memory-{context.now():%Y-%m-%d}.zip"
-    if any(path.resolve().is_relative_to(folder) for folder in (context.own, *(layer.root for layer in layers))):
+    if any(path.resolve().is_relative_to(folder) for folder in (context.state_dir, *(layer.root for layer in layers))):
         raise DshMemoryError("export.inside", path=str(path))
     if path.exists():
         try:
@@ -55,14 +55,16 @@ def write(context: Context, path: Path) -> Exported:
             # A folder that cannot be written is when a copy matters most, and nothing can be changing it.
             if layer.stamp(".state/lock") and outside_files.is_writable(layer.path(".state/lock")):
                 stack.enter_context(disk.lock(layer.path(".state/lock")))
-        files = {f"{x.scope}/{storable(n)}": data for x in layers for n, data in outside_files.layer_files(x).items()}
+        files = {
+            f"{x.scope}/{escape_filename(n)}": data for x in layers for n, data in outside_files.layer_files(x).items()
+        }
         live, written = notes.read(context.project).live, notes.read(context.project, as_written=True).live
     defaults = msgspec.to_builtins(config.Settings())
     settings = {key: value for key, value in msgspec.to_builtins(context.settings).items() if value != defaults[key]}
     distrusted = [key for key, note in live.items() if note != written[key]]
     manifest = Manifest(FORMAT, context.now(), str(context.project.project), settings, distrusted)
     outside_files.pack(path, {MANIFEST: msgspec.json.format(msgspec.json.encode(manifest)), **files})
-    return Exported(str(path), len(files), len(live) + len(notes.read(context.shared).live))
+    return Exported(str(path), len(files), len(live) + len(notes.read(context.global_layer).live))
 
 
 def manifest_of(path: Path) -> Manifest:
@@ -74,8 +76,8 @@ def manifest_of(path: Path) -> Manifest:
     return manifest
 
 
-def read(context: Context, path: Path) -> Shipment:
-    distrusted, shipment = set(manifest_of(path).distrusted), Shipment("export")
+def read(context: Context, path: Path) -> ImportSource:
+    distrusted, imported = set(manifest_of(path).distrusted), ImportSource("export")
     members: dict[str, outside_files.Files] = {"project": {}, "global": {}}
     for member, data in outside_files.unpack(path).items():
         scope, _, name = member.partition("/")
@@ -83,18 +85,18 @@ def read(context: Context, path: Path) -> Shipment:
             members[scope][name] = data
         elif member != MANIFEST:
             raise DshMemoryError("import.stray", path=str(path), name=member[:80])
-    for layer in (context.project, context.shared):
+    for layer in (context.project, context.global_layer):
         files = members[layer.scope]
-        parcel = from_folder.add_layer(shipment, files, layer, f"{path}/{layer.scope}")
-        parcel.seen = {name: data for name, data in files.items() if name.startswith(".state/seen/")}
+        part = from_folder.add_layer(imported, files, layer, f"{path}/{layer.scope}")
+        part.seen = {name: data for name, data in files.items() if name.startswith(".state/seen/")}
         if distrusted and layer is context.project:
-            parcel.notes = [
-                _distrust(arrival) if arrival.note.id in distrusted else arrival for arrival in parcel.notes
+            part.notes = [
+                _distrust(incoming) if incoming.note.id in distrusted else incoming for incoming in part.notes
             ]
         else:
-            unread = {name for name in files if f"{path}/{layer.scope}/{name}" in shipment.left_out}
-            parcel.originals = {n: data for n, data in files.items() if n in unread or _is_original(layer, n)}
-    return shipment
+            unread = {name for name in files if f"{path}/{layer.scope}/{name}" in imported.left_out}
+            part.originals = {n: data for n, data in files.items() if n in unread or _is_original(layer, n)}
+    return imported
 
 
 def _is_original(layer: Layer, name: str) -> bool:
@@ -102,8 +104,8 @@ def _is_original(layer: Layer, name: str) -> bool:
     return is_state or name in (PUBLISHED, "index.md", ".removed") or bool(notes.kind_of(layer, name))
 
 
-def _distrust(arrival: Arrival) -> Arrival:
+def _distrust(incoming: IncomingNote) -> IncomingNote:
     """A trip through an export is no way round `accept`."""
-    note = arrival.note
+    note = incoming.note
     place = "current" if note.place == "published" else note.place
-    return replace(arrival, note=replace(note, trust="inferred", place=place))
+    return replace(incoming, note=replace(note, trust="inferred", place=place))

@@ -23,7 +23,7 @@ from dsh_memory.store.records import Evidence, Kind, Note, message_key
 from dsh_memory.text.redact import redact
 from dsh_memory.text.strings import one_line, well_formed
 from dsh_memory.text.terms import terms
-from dsh_memory.transfer.batch import Arrival, Parcel, Shipment
+from dsh_memory.transfer.batch import ImportSource, IncomingNote, LayerImport
 
 T = TypeVar("T")
 Milliseconds = Annotated[float, Meta(ge=0, le=10**14)]
@@ -86,7 +86,7 @@ def scope_of(workspace: Path, preset: str) -> str:
     return disk.digest(json.dumps([str(workspace).lower(), preset], separators=(",", ":"), ensure_ascii=False), 64)
 
 
-def read_state(context: Context, path: Path, workspaces: Sequence[Path], presets: Sequence[str]) -> Shipment:
+def read_state(context: Context, path: Path, workspaces: Sequence[Path], presets: Sequence[str]) -> ImportSource:
     """What the file holds of `workspaces`, and the exclusions of all: no backfill may learn from those."""
     tables = foreign_sqlite.read_tables(path, _TABLES)
     if "candidates" not in tables:
@@ -109,10 +109,10 @@ def read_state(context: Context, path: Path, workspaces: Sequence[Path], presets
         if (said := disk.decode_line(source.payload.encode(), _Quote)) and said.session_id:
             item = _evidence(context, said.session_id, said.seq, said.time, said.quote)
             quotes.setdefault(source.candidate, []).append(item)
-    parcel = Parcel("project")
+    layer_import = LayerImport("project")
     # Off from the start: nothing of the conversation is learnt, also if it goes on, until the user says `on`.
-    parcel.exclusions = [exclusions.of("off", row.session, _EPOCH) for row in rows("forgotten", _Excluded)]
-    parcel.exclusions += (
+    layer_import.exclusions = [exclusions.of("off", row.session, _EPOCH) for row in rows("forgotten", _Excluded)]
+    layer_import.exclusions += (
         exclusions.of("message", message_key(item.session, item.message), _EPOCH)
         for candidate in candidates
         if candidate.state == "forgotten"
@@ -120,15 +120,15 @@ def read_state(context: Context, path: Path, workspaces: Sequence[Path], presets
     )
     wanted = [c for c in candidates if c.scope in mine and c.state != "forgotten" and c.text.strip()]
     in_place = _published(context)
-    parcel.notes = [_arrival(context, c, wanted, quotes.get(c.id, []), in_place) for c in wanted]
-    parcel.tasks = _task_events(
+    layer_import.notes = [_incoming(context, c, wanted, quotes.get(c.id, []), in_place) for c in wanted]
+    layer_import.tasks = _task_events(
         context, [t for t in known_tasks if t.scope in mine], rows("memory_task_events", _Event)
     )
     scopes = {candidate.scope for candidate in candidates} | {task.scope for task in known_tasks}
     used = sorted({mine[scope] for scope in scopes if scope in mine})
     remarks = [Notice("import.presets", {"presets": ", ".join(used)})] if used else []
     remarks += [Notice("import.otherScopes", {"count": len(scopes - mine.keys())})] if scopes - mine.keys() else []
-    return Shipment("dreaming", [parcel], remarks=remarks)
+    return ImportSource("dreaming", [layer_import], remarks=remarks)
 
 
 def _time(context: Context, milliseconds: float) -> dt.datetime:
@@ -149,13 +149,13 @@ def _published(context: Context) -> dict[str | int, Note]:
     return found
 
 
-def _arrival(
+def _incoming(
     context: Context,
     candidate: _Candidate,
     every: list[_Candidate],
     quotes: list[Evidence],
     in_place: dict[str | int, Note],
-) -> Arrival:
+) -> IncomingNote:
     text, day = (
         redact(one_line(well_formed(candidate.text))),
         _time(context, candidate.created).date(),
@@ -175,15 +175,15 @@ def _arrival(
         found = grounds.locate(said.quote, "", [grounds.as_message(said)])
         is_owners = bool(found and found.voice == "owner" and grounds.numbers_stand(text, found, []) == "here")
         note = replace(note, trust="quoted" if found and found.is_word_for_word(text) else "inferred")
-        return Arrival(note, evidence, candidate.topic, doubt=Doubt("unchecked", is_owners))
-    return Arrival(note, evidence, candidate.topic, reason)
+        return IncomingNote(note, evidence, candidate.topic, doubt=Doubt("unchecked", is_owners))
+    return IncomingNote(note, evidence, candidate.topic, reason)
 
 
 def _objection(context: Context, text: str, evidence: Sequence[Evidence]) -> str:
     """An import calls no model, so a candidate that shares no word with its quote is held until `recheck`."""
     if not any(set(terms(text)).intersection(terms(item.quote)) for item in evidence):
         return "unrelated" if evidence else "no_quote"
-    return "shared" if context.is_public else ""
+    return "shared" if context.has_shared_audience else ""
 
 
 def _task_events(context: Context, wanted: list[_Task], events: list[_Event]) -> list[tasks.TaskEvent]:

@@ -13,27 +13,30 @@ from dsh_memory.store import blocks, disk, exclusions, ledger, markdown, notes, 
 from dsh_memory.store.layer import PUBLISHED, Layer
 from dsh_memory.store.records import KINDS, Kind, Logged, Note
 from dsh_memory.store.scaffold import FORMAT
-from dsh_memory.transfer.batch import Arrival, Parcel, Shipment, storable
+from dsh_memory.transfer.batch import ImportSource, IncomingNote, LayerImport, escape_filename
 
 _MOST_NAMED = 5
 _HEADING = re.compile(r"(?P<hashes>#+)(?P<title>.*)|(?P<underlined>.+)\n *(?P<rule>[=-])[=-]+")
 
 
-def read_folder(folder: Path, target: Layer, only: Collection[str] = ()) -> Shipment:
-    """`only` holds keys of an earlier shipment's `left_out`, to read just those files again."""
+def read_folder(folder: Path, target: Layer, only: Collection[str] = ()) -> ImportSource:
+    """`only` holds keys of an earlier import's `left_out`, to read just those files again."""
     paths = {
-        storable(name): path for name, path in (outside_files.beside(folder) | outside_files.listing(folder)).items()
+        escape_filename(name): path
+        for name, path in (outside_files.beside(folder) | outside_files.listing(folder)).items()
     }
     version = outside_files.read(paths[".format"]).decode("utf-8-sig", "replace").strip() if ".format" in paths else ""
     if version not in ("", str(FORMAT)):
         raise DshMemoryError("store.format", path=str(folder), version=version[:20])
-    shipment = Shipment("folder")
+    import_source = ImportSource("folder")
     files = {name: outside_files.read(path) for name, path in paths.items() if outside_files.is_memory_name(name)}
     files = {name: data for name, data in files.items() if not only or f"{folder}/{name}" in only}
-    parcel = add_layer(shipment, files, target, str(folder))
-    parcel.logged, parcel.queued = ([replace(m, imported=True) for m in ms] for ms in (parcel.logged, parcel.queued))
-    shipment.remarks += unread(name for name in paths if name not in files)
-    return shipment
+    layer_import = add_layer(import_source, files, target, str(folder))
+    layer_import.logged, layer_import.queued = (
+        [replace(m, imported=True) for m in ms] for ms in (layer_import.logged, layer_import.queued)
+    )
+    import_source.remarks += unread(name for name in paths if name not in files)
+    return import_source
 
 
 def unread(names: Iterable[str]) -> list[Notice]:
@@ -43,29 +46,29 @@ def unread(names: Iterable[str]) -> list[Notice]:
     return [Notice("import.others", {"count": len(others), "names": named})] if others else []
 
 
-def add_layer(shipment: Shipment, files: Mapping[str, bytes], target: Layer, origin: str) -> Parcel:
-    """Adds the parcel of one layer's `files`. Messages name them as lying in `origin`."""
-    parcel, found = Parcel(target.scope), []
+def add_layer(import_source: ImportSource, files: Mapping[str, bytes], target: Layer, origin: str) -> LayerImport:
+    """Adds one layer's `files` to the import. Messages name them as lying in `origin`."""
+    layer_import, found = LayerImport(target.scope), []
     for name, data in files.items():
         try:
             if name.endswith(".md") and name != topics.FILE:
-                found += _read_markdown(parcel, target, name, outside_files.markdown_of(data, f"{origin}/{name}"))
+                found += _read_markdown(layer_import, target, name, outside_files.markdown_of(data, f"{origin}/{name}"))
             elif name.startswith((".raw/", ".pending/")):
                 outside_files.check_log(data, f"{origin}/{name}")
-                _read_log(parcel, name, data)
+                _read_log(layer_import, name, data)
         except DshMemoryError as error:
-            shipment.left_out[f"{origin}/{name}"] = error.notice
-    parcel.sections = disk.decode_lines(files.get(sections.FILE, b""), sections.Section)
-    parcel.tasks = disk.decode_lines(files.get(tasks.FILE, b""), tasks.TaskEvent)
-    parcel.exclusions = disk.decode_lines(files.get(exclusions.FILE, b""), exclusions.Exclusion)
+            import_source.left_out[f"{origin}/{name}"] = error.notice
+    layer_import.sections = disk.decode_lines(files.get(sections.FILE, b""), sections.Section)
+    layer_import.tasks = disk.decode_lines(files.get(tasks.FILE, b""), tasks.TaskEvent)
+    layer_import.exclusions = disk.decode_lines(files.get(exclusions.FILE, b""), exclusions.Exclusion)
     known = ledger.Ledger(disk.decode_lines(files.get(ledger.FILE, b""), ledger.Change), "")
-    parcel.changes = known.changes
+    layer_import.changes = known.changes
     book, topic_of = notes.Notebook((note for note, _ in found), known, True), {n.id: topic for n, topic in found}
     for note in (*book.retired, *book.live.values()):
         topic, rivals = known.topics.get(note.id, topic_of[note.id]), frozenset(known.predecessors(note.id))
-        parcel.notes.append(Arrival(note, tuple(known.evidence.get(note.id, ())), topic, rivals=rivals))
-    shipment.parcels.append(parcel)
-    return parcel
+        layer_import.notes.append(IncomingNote(note, tuple(known.evidence.get(note.id, ())), topic, rivals=rivals))
+    import_source.parts.append(layer_import)
+    return layer_import
 
 
 def note_kind(target: Layer, name: str) -> Kind | None:
@@ -74,14 +77,14 @@ def note_kind(target: Layer, name: str) -> Kind | None:
     return next((kind for kind in KINDS if own_name == f"{kind}.md"), None) or notes.kind_of(target, name)
 
 
-def _read_markdown(parcel: Parcel, target: Layer, name: str, text: str) -> list[tuple[Note, str]]:
-    """Returns the file's notes with their headings, and puts the rest into the parcel."""
+def _read_markdown(layer_import: LayerImport, target: Layer, name: str, text: str) -> list[tuple[Note, str]]:
+    """Returns the file's notes with their headings, and puts the rest into the import."""
     if kind := note_kind(target, name):
         return [(notes.note_of(target, name, kind, entry), headings[0]) for entry, headings in headed(text)]
     if name != PUBLISHED:
-        parcel.documents[name] = text
+        layer_import.documents[name] = text
         return []
-    parcel.documents[name] = outside_blocks(text)
+    layer_import.documents[name] = outside_blocks(text)
     return [(note, "") for note in published(target, text)]
 
 
@@ -106,9 +109,9 @@ def headed(text: str) -> Iterator[tuple[markdown.Entry, list[str]]]:
             outline[level] = (found["title"] or found["underlined"] or "").strip().strip("# ")
 
 
-def _read_log(parcel: Parcel, name: str, data: bytes) -> None:
+def _read_log(layer_import: LayerImport, name: str, data: bytes) -> None:
     for line in data.removeprefix(markdown.BOM.encode()).splitlines():
         if message := disk.decode_line(line, Logged):
-            (parcel.logged if name.startswith(".raw/") else parcel.queued).append(message)
+            (layer_import.logged if name.startswith(".raw/") else layer_import.queued).append(message)
         elif disk.decode_line(line, dict):  # a torn line was never a memory
-            parcel.foreign_lines.setdefault(name, []).append(line)
+            layer_import.foreign_lines.setdefault(name, []).append(line)

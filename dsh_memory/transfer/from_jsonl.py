@@ -14,7 +14,7 @@ from dsh_memory.i18n import DshMemoryError, Notice
 from dsh_memory.store import disk, markdown, outside_files
 from dsh_memory.store.records import MACHINES, Logged, role_of
 from dsh_memory.text.strings import well_formed
-from dsh_memory.transfer.batch import Parcel, Shipment
+from dsh_memory.transfer.batch import ImportSource, LayerImport
 
 _NAMES = {
     "id": ("id", "message_id", "messageId"),
@@ -30,7 +30,7 @@ _FIRST_SECOND, _FIRST_MILLISECOND = 10**8, 10**11  # both in 1973; a smaller num
 _DAY = re.compile(r"(\d{4})[-/.年](\d{1,2})[-/.月](\d{1,2})日?(?:[ T]+(\d{1,2}):(\d\d)(:\d\d)? ?(.*))?")
 
 
-def read_file(path: Path, *, distill: bool) -> Shipment:
+def read_file(path: Path, *, distill: bool) -> ImportSource:
     """Raises at the first bad line, so that a file is taken whole or not at all."""
     text = outside_files.text_of(outside_files.read(path), str(path))
     found: dict[str, Logged] = {}
@@ -43,8 +43,10 @@ def read_file(path: Path, *, distill: bool) -> Shipment:
             silent += 1
         elif found.setdefault(message.key, message).text != message.text:
             raise DshMemoryError("import.sameId", path=str(path), line=number, id=message.id[:40])
-    parcel = Parcel("project", logged=list(found.values()), queued=list(found.values()) if distill else [])
-    return Shipment("messages", [parcel], remarks=[Notice("import.silent", {"count": silent})] if silent else [])
+    layer_import = LayerImport("project", logged=list(found.values()), queued=list(found.values()) if distill else [])
+    return ImportSource(
+        "messages", [layer_import], remarks=[Notice("import.silent", {"count": silent})] if silent else []
+    )
 
 
 def _message(line: str, place: dict[str, Any]) -> Logged | None:

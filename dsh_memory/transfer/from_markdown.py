@@ -15,7 +15,7 @@ from dsh_memory.store.layer import MAX_MARKDOWN_BYTES, PUBLISHED, Layer
 from dsh_memory.store.records import KINDS, Kind
 from dsh_memory.text.strings import folded
 from dsh_memory.transfer import from_folder
-from dsh_memory.transfer.batch import Arrival, Parcel, Shipment, storable
+from dsh_memory.transfer.batch import ImportSource, IncomingNote, LayerImport, escape_filename
 
 SUFFIXES = (".md", ".markdown", ".txt")
 _OTHER_NAMES: dict[str, Kind] = {
@@ -27,41 +27,41 @@ _OTHER_NAMES: dict[str, Kind] = {
 _NO_SENTENCE = re.compile(r"\s*(```|~~~|\|)")  # code or a table, which one line would garble
 
 
-def read_file(path: Path, target: Layer) -> Shipment:
-    parcel = Parcel(target.scope)
-    _add(parcel, target, path.name, path)
-    _tell_apart(parcel)
-    return Shipment("markdown", [parcel])
+def read_file(path: Path, target: Layer) -> ImportSource:
+    part = LayerImport(target.scope)
+    _add(part, target, path.name, path)
+    _tell_apart(part)
+    return ImportSource("markdown", [part])
 
 
-def read_tree(folder: Path, target: Layer, avoid: list[Path]) -> Shipment:
+def read_tree(folder: Path, target: Layer, avoid: list[Path]) -> ImportSource:
     """A file that cannot be read is named, and does not keep the others out."""
-    parcel = Parcel(target.scope)
-    shipment = Shipment("markdown", [parcel])
+    part = LayerImport(target.scope)
+    imported = ImportSource("markdown", [part])
     visible = {name: path for name, path in outside_files.listing(folder, avoid).items() if "/." not in f"/{name}"}
-    files = {storable(name): path for name, path in visible.items() if path.suffix.lower() in SUFFIXES}
+    files = {escape_filename(name): path for name, path in visible.items() if path.suffix.lower() in SUFFIXES}
     if visible and not files:  # "nothing is new" would say that its files are in memory
         raise DshMemoryError("import.unknown", path=str(folder))
     for name, path in files.items():
         try:
-            _add(parcel, target, name, path)
+            _add(part, target, name, path)
         except DshMemoryError as error:
-            shipment.left_out[str(path)] = error.notice
-    _tell_apart(parcel)
-    return shipment
+            imported.left_out[str(path)] = error.notice
+    _tell_apart(part)
+    return imported
 
 
-def _add(parcel: Parcel, target: Layer, name: str, path: Path) -> None:
+def _add(part: LayerImport, target: Layer, name: str, path: Path) -> None:
     text = outside_files.markdown_of(outside_files.read(path, MAX_MARKDOWN_BYTES + 1), str(path))
     if (
         outside_files.is_memory_name(name)
         and not from_folder.note_kind(target, name)
         and passages.source_of(name) != "file"
     ):
-        parcel.documents[name] = text  # a diary, a journal or a dream
+        part.documents[name] = text  # a diary, a journal or a dream
         return
     if name == PUBLISHED:
-        parcel.notes += map(Arrival, from_folder.published(target, text))
+        part.notes += map(IncomingNote, from_folder.published(target, text))
         text = from_folder.outside_blocks(text)
     archive = name if notes.kind_of(target, name) else ""
     file_kind, kept, kept_under = from_folder.note_kind(target, name) or _kind_named(path.stem), "", ""
@@ -75,23 +75,23 @@ def _add(parcel: Parcel, target: Layer, name: str, path: Path) -> None:
         day = next(filter(None, map(_day_named, headings)), None)
         note = notes.note_of(target, archive, kind or file_kind or "facts", entry)
         note = replace(note, date=note.date or day or _day_named(path.stem))
-        parcel.notes.append(Arrival(note, topic="" if _kind_named(heading) or _day_named(heading) else heading))
+        part.notes.append(IncomingNote(note, topic="" if _kind_named(heading) or _day_named(heading) else heading))
     if kept:
         own_name = "history/notes/" + re.sub(r"\W+", "-", name.removesuffix(path.suffix))[-60:] + ".md"
-        parcel.documents[own_name] = parcel.documents.get(own_name, "") + kept
+        part.documents[own_name] = part.documents.get(own_name, "") + kept
 
 
-def _tell_apart(parcel: Parcel) -> None:
+def _tell_apart(part: LayerImport) -> None:
     """The same words under "Alice" and under "Bob" are two facts, but would have one id."""
     topics: dict[str, set[str]] = {}
-    for arrival in parcel.notes:
-        if arrival.topic:
-            topics.setdefault(arrival.note.id, set()).add(folded(arrival.topic))
-    for position, arrival in enumerate(parcel.notes):
-        if arrival.topic and len(topics[arrival.note.id]) > 1:
-            text = f"{label(arrival.topic)}: {arrival.note.text}"
+    for incoming in part.notes:
+        if incoming.topic:
+            topics.setdefault(incoming.note.id, set()).add(folded(incoming.topic))
+    for position, incoming in enumerate(part.notes):
+        if incoming.topic and len(topics[incoming.note.id]) > 1:
+            text = f"{label(incoming.topic)}: {incoming.note.text}"
             if len(text) <= notes.MAX_NOTE_CHARS:
-                parcel.notes[position] = replace(arrival, note=replace(arrival.note, id=notes.note_id(text), text=text))
+                part.notes[position] = replace(incoming, note=replace(incoming.note, id=notes.note_id(text), text=text))
 
 
 def _kind_named(title: str) -> Kind | None:

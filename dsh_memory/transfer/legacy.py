@@ -26,7 +26,7 @@ def merge_once(context: Context) -> None:
     """Never raises. After a failure it warns, and is tried again when the settings are next loaded."""
     settings = context.settings
     if settings.legacy_root and settings.notes_enabled:
-        context.shared.remember("legacy", settings.legacy_root, lambda: _try(context))
+        context.global_layer.cached("legacy", settings.legacy_root, lambda: _try(context))
 
 
 def _try(context: Context) -> None:
@@ -35,7 +35,7 @@ def _try(context: Context) -> None:
         from_folder,  # every start comes through this module
     )
 
-    folder, shared = folder_of(context.home, context.settings.legacy_root), context.shared
+    folder, shared = folder_of(context.home, context.settings.legacy_root), context.global_layer
     earlier = {record.folder: record for record in shared.records(_FILE, _Merged)}.get(str(folder))
     if folder == shared.root or (earlier and not earlier.left_out):
         return
@@ -43,11 +43,11 @@ def _try(context: Context) -> None:
         if not folder.is_dir():
             raise DshMemoryError("import.missing", path=str(folder))
         with disk.explained(folder):
-            shipment = from_folder.read_folder(folder, shared, earlier.left_out if earlier else ())
-        apply.deliver(context, shipment)
-        for path, why in shipment.left_out.items():
+            imported = from_folder.read_folder(folder, shared, earlier.left_out if earlier else ())
+        apply.store_import(context, imported)
+        for path, why in imported.left_out.items():
             _warn(context, path, why)
-        if (merged := _Merged(str(folder), list(shipment.left_out))) != earlier:
+        if (merged := _Merged(str(folder), list(imported.left_out))) != earlier:
             with context.changing(shared) as transaction:
                 transaction.log(_FILE, [merged])
     except DshMemoryError as error:
@@ -55,4 +55,4 @@ def _try(context: Context) -> None:
 
 
 def _warn(context: Context, path: str, why: Notice) -> None:
-    context.shared.warn(path, Notice("legacy.failed", {"cause": why.say(context.settings.spoken_language)}))
+    context.global_layer.warn(path, Notice("legacy.failed", {"cause": why.say(context.settings.spoken_language)}))

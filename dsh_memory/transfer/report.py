@@ -8,22 +8,24 @@ from typing import get_args
 from dsh_memory.core.context import Context
 from dsh_memory.core.model import ModelError
 from dsh_memory.transfer import backfill
-from dsh_memory.transfer.batch import Item, Shipment, Tally
+from dsh_memory.transfer.batch import ImportCounts, ImportSource, Item
 
 _LISTED_PROJECTS = 20
 
 
-def imported(context: Context, path: str, shipment: Shipment, tally: Tally) -> list[str]:
+def imported(context: Context, path: str, import_source: ImportSource, import_counts: ImportCounts) -> list[str]:
     def line(key: str, counts: Counter[Item]) -> list[str]:
         items = [f"{context.say(f'import.item.{item}')} {counts[item]}" for item in get_args(Item) if counts[item]]
         return [context.say(key, items=", ".join(items))] if items else []
 
-    counts = line("import.new", tally.new) or ([] if shipment.kind == "inPlace" else [context.say("import.nothingNew")])
-    counts += line("import.known", tally.known) + line("import.unwanted", tally.unwanted)
+    counts = line("import.new", import_counts.new) or (
+        [] if import_source.kind == "inPlace" else [context.say("import.nothingNew")]
+    )
+    counts += line("import.known", import_counts.known) + line("import.unwanted", import_counts.unwanted)
     language = context.settings.spoken_language
-    remarks = [remark.say(language) for remark in shipment.remarks]
-    remarks += (context.say("import.leftOut", cause=why.say(language)) for why in shipment.left_out.values())
-    return [context.say(f"import.from.{shipment.kind}", path=path), *counts, *remarks]
+    remarks = [remark.say(language) for remark in import_source.remarks]
+    remarks += (context.say("import.leftOut", cause=why.say(language)) for why in import_source.left_out.values())
+    return [context.say(f"import.from.{import_source.kind}", path=path), *counts, *remarks]
 
 
 def estimate(context: Context, found: backfill.Estimate) -> list[str]:
