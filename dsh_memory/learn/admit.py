@@ -150,11 +150,13 @@ class _Case:
             return self._into_history(newer)
         if not self.is_checked:
             return self._keep(disputes=[old.id for old in self.rivals])
-        if any(old.place == "published" for old in in_use):
-            return self.hold("published", in_use)
-        if sum(not ((doubt := self.doubts.get(old.id)) and doubt.disputes) for old in in_use) > 1:
-            return self.hold("wide", in_use)
-        return self._replace(self.rivals)
+        is_published = any(old.place == "published" for old in in_use)
+        if not is_published and sum(not ((doubt := self.doubts.get(old.id)) and doubt.disputes) for old in in_use) < 2:
+            return self._replace(self.rivals)
+        for old in self.rivals:
+            if old.place == "held":  # this one waits in its stead
+                self.editors[old.scope].put("replace", old, None)
+        return self.hold("published" if is_published else "wide", in_use)
 
     def _is_owners(self, note: Note) -> bool:
         doubt = self.doubts.get(note.id)

@@ -21,10 +21,11 @@ def due(context: Context, automatic: bool) -> list[recheck.Item]:
     def is_due(item: recheck.Item) -> bool:
         said = recheck.evidence_of(item)[-1]
         name = disk.digest(said.session)
-        if known.unanswered.get(name, 0) >= _UNANSWERED_CHECKS:
+        is_resting = automatic and known.checks.get(name, Backoff()).holds(now)
+        if is_resting or known.unanswered.get(name, 0) >= _UNANSWERED_CHECKS:
             return False
-        is_over = now.timestamp() - said.time.timestamp() > _LONGEST_TURN or recheck.has_ended(context, item)
-        return not automatic or (is_over and not known.checks.get(name, Backoff()).holds(now))
+        is_old = now.timestamp() - said.time.timestamp() > _LONGEST_TURN
+        return not automatic or is_old or recheck.has_ended(context, item)
 
     return list(filter(is_due, waiting))
 

@@ -56,7 +56,10 @@ def by_conversation(items: Sequence[Item]) -> dict[str, list[Item]]:
 
 def has_ended(context: Context, item: Item) -> bool:
     """Whether the turn that it came from has reached this project's log, so that the check can see all of it."""
-    return not turns.unseen(context.project, [grounds.as_message(evidence_of(item)[-1])])
+    said = evidence_of(item)[-1]
+    return not turns.unseen(context.project, [grounds.as_message(said)]) or any(
+        message.time.timestamp() >= said.time.timestamp() for message in turns.around(context.project, said.session, said.time)
+    )
 
 
 def check(context: Context, items: Sequence[Item], total: distil.Distilled) -> None:

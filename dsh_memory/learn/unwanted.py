@@ -31,21 +31,24 @@ def reason(
         gone = [(made.note, made.time) for made in known.removed.values()]
         gone += known.withdrawn.values() if is_new else ()
         for old, time in gone:
-            if (old.id == note.id and (fresh_at is None or fresh_at < time)) or _rewords(editor, old, note, evidence):
+            is_stale = fresh_at is None or fresh_at < time
+            if (is_stale and old.id == note.id) or _rewords(editor, old, note, evidence, is_stale):
                 return "removed"
         deleted_by_hand = known.placed - editor.live.keys() - {made.note.id for made in editor.changes}
-        if is_new and any(_rewords(editor, known.latest[key], note, evidence) for key in deleted_by_hand):
+        if is_new and any(_rewords(editor, known.latest[key], note, evidence, False) for key in deleted_by_hand):
             return "removed"
         if fresh_at is None and is_new and any(old.id == note.id for old in notes.read(editor.layer).retired):
             return "outdated"
     return ""
 
 
-def _rewords(editor: Editor, old: Note, new: Note, evidence: Sequence[Evidence]) -> bool:
+def _rewords(editor: Editor, old: Note, new: Note, evidence: Sequence[Evidence], is_stale: bool) -> bool:
     """A tool may save a note before its turn is distilled, and the distillation then words it differently."""
-    earlier = editor.ledger.sources.get(old.id, ())
-    same_words = any(a.key == b.key and (a.quote in b.quote or b.quote in a.quote) for a in earlier for b in evidence)
-    if not same_words:
+    if not any(
+        (a.key == b.key or (is_stale and a.session == b.session)) and (a.quote in b.quote or b.quote in a.quote)
+        for a in editor.ledger.sources.get(old.id, ())
+        for b in evidence
+    ):
         return False
     first, second = set(terms(old.text)), set(terms(new.text))  # one sentence can give two notes
     return 2 * len(first & second) >= min(len(first), len(second))
