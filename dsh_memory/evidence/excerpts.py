@@ -6,6 +6,7 @@ import re
 
 from dsh_memory.evidence import pasted, quotes
 from dsh_memory.evidence.pasted import Span
+from dsh_memory.text.strings import clip
 from dsh_memory.text.terms import terms
 
 _ITEM = re.compile(r"(?:^|(?<=[\s，；。]))[#*\s]{0,8}(\d\d?)(?:[.)]\**\s|[、）]|\.(?=[^\x00-\x7f]))", re.MULTILINE)
@@ -55,6 +56,14 @@ def abridge(text: str, limit: int, *, answer: str = "", about: str = "", keep: S
         elif ranks[span][0] <= 0 and chosen:
             break  # scraps from the middle would only fill the room
     return _joined(text, sorted(chosen))
+
+
+def fitted(text: str, limit: int, *, is_reply: bool) -> str:
+    """A message cut to `limit` for the log. Pasted blocks lose their middle first, so that they stay closed."""
+    for start, end in reversed(pasted.spans(text) if len(text) > limit else []):
+        if (room := max(end - start - (len(text) - limit), _SHORT_BLOCK)) < end - start:
+            text = f"{text[: start + room // 2 - 2]} … {text[end - room // 2 + 2 :]}"
+    return clip(abridge(text, limit - limit // 20) if is_reply and len(text) > limit else text, limit)
 
 
 def _joined(text: str, chosen: list[Span]) -> str:

@@ -94,8 +94,12 @@ def as_message(said: Evidence) -> Logged:
 def place_of(said: Evidence, messages: Sequence[Logged]) -> Place | None:
     """Where a quote that was found earlier stands. A message may get its final id only when its turn is recorded."""
     same = [at for at, message in enumerate(messages) if message.key == said.key]
-    later = [at for at, m in enumerate(messages) if m.speaker == said.speaker and m.time.timestamp() >= said.time.timestamp()]
-    return next((Place(at, span) for at in same or later[:1] for span in quotes.find(said.quote, messages[at].text)), None)
+    later = [
+        at for at, m in enumerate(messages) if m.speaker == said.speaker and m.time.timestamp() >= said.time.timestamp()
+    ]
+    return next(
+        (Place(at, span) for at in same or later[:1] for span in quotes.find(said.quote, messages[at].text)), None
+    )
 
 
 def _places(quote: str, messages: Sequence[Logged]) -> Iterator[Place]:

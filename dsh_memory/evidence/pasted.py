@@ -6,17 +6,13 @@ import re
 
 Span = tuple[int, int]
 
-# An unclosed fence or quoted reply runs to the end, since nothing says where it stops.
-_MARKED = re.compile(
-    r"""(?P<fence>`{3,}|~{3,}(?=[\w \t]*$)|\"\"\").*?(?:(?P=fence)|\Z)
-    |^[ ]{0,3}>(?!=)[^\n]*                                                     # a blockquote
-    |^[ \t]*\[(?:Replying|Quoting|Forwarded)\b[^\]\n]*\][ \t]*\n.*?(?:\[/\w+\]|\Z)
-    |\[(?P<bracket>\w{1,40})\b[^\]]{0,500}\].{0,8000}?\[/(?P=bracket)\]        # [Replying to …]…[/Replying]
-    |^[ \t]*<(?P<tag>[A-Za-z][\w-]{0,40})(?:\s[^<>]{0,500})?>.*?</(?P=tag)>
-    |<!--.*?(?:-->|\Z)
-    |^[ \t]*\[[^\]\n]{0,200}:[^\]\n]{0,2000}\](?!\()                           # [Chat Guest id:1 09:12 UTC]
-    """,
-    re.DOTALL | re.MULTILINE | re.VERBOSE,
+_OPENING = re.compile(
+    r"""(?P<fence>`{3,}|~{3,}(?=[\w \t]*$)|\"\"\")
+    |(?P<comment><!--)
+    |^[ \t]*<(?P<tag>[A-Za-z][\w-]{0,40})(?:\s[^<>]{0,500})?>
+    |\[(?P<bracket>\w{1,40})\b[^\]\n]{0,2000}\](?!\()
+    |^[ ]{0,3}>(?!=).*""",
+    re.MULTILINE | re.VERBOSE,
 )
 # A transport's header is a run of `key: value` lines, and what tells it from a person's list is that it has an id.
 _FIELDS = re.compile(r"""(?:^[ \t{]*"?[A-Za-z][\w-]{0,40}"?[ ]?[:=][^\n]{1,200}(?:\n|\Z))+""", re.MULTILINE)
@@ -25,9 +21,31 @@ _ID_FIELD = re.compile(r"""^[ \t{]*"?[\w-]*(?:[_-][Ii][Dd]|[a-z]I[Dd])"?[ ]?[:=]
 
 def spans(text: str) -> list[Span]:
     """Code fences, blockquotes, quoted replies, tagged blocks and a transport's envelope, in order."""
-    found = [match.span() for match in _MARKED.finditer(text)]
+    found, at = [], 0
+    while opening := _OPENING.search(text, at):
+        end = _end_of(opening, text)
+        found += [(opening.start(), end)] if end else []
+        at = end or opening.end()
     found += (match.span() for match in _FIELDS.finditer(text) if _ID_FIELD.search(match[0]))
     return sorted(found)
+
+
+def _end_of(opening: re.Match[str], text: str) -> int:
+    """0 if it opens nothing. An unclosed fence or quoted reply runs to the end, since nothing says where it stops."""
+    tag, bracket = opening["tag"], opening["bracket"]
+    closing = (
+        opening["fence"] or (opening["comment"] and "-->") or (tag and f"</{tag}>") or (bracket and f"[/{bracket}]")
+    )
+    if not closing:  # a line of a blockquote
+        return opening.end()
+    if (at := text.find(closing, opening.end())) >= 0:
+        return at + len(closing)
+    if not bracket:
+        return 0 if tag else len(text)
+    if bracket == "Replying" and text.startswith(("\n", "\r"), opening.end()) and ": " not in opening[0]:
+        return len(text)
+    is_header = ":" in opening[0] and not text[text.rfind("\n", 0, opening.start()) + 1 : opening.start()].strip()
+    return opening.end() if is_header else 0  # such as [Chat Guest id:1 09:12 UTC]
 
 
 def overlaps(span: Span, pasted: list[Span]) -> bool:

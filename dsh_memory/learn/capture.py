@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import datetime as dt
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 from dsh_memory.core.context import Context
+from dsh_memory.evidence import excerpts
 from dsh_memory.i18n import DshMemoryError
 from dsh_memory.store import episodes, turns
 from dsh_memory.store.records import Logged, Message, Route, Turn, role_of
@@ -31,7 +33,10 @@ def _check(message: Message) -> None:
 def logged(
     context: Context, message: Message, turn: int = 0, route: Route | None = None, imported: bool = False
 ) -> Logged:
-    time, text = context.local(message.time), turns.redact_and_clip(message.text)
+    time, text = (
+        context.local(message.time),
+        turns.redact_and_clip(message.text, partial(excerpts.fitted, is_reply=message.is_assistant)),
+    )
     machine = context.project.machine
     return Logged(message.id, message.session, time, role_of(message.speaker), text, turn, imported, route, machine)
 

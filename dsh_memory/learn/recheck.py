@@ -58,7 +58,8 @@ def has_ended(context: Context, item: Item) -> bool:
     """Whether the turn that it came from has reached this project's log, so that the check can see all of it."""
     said = evidence_of(item)[-1]
     return not turns.unseen(context.project, [grounds.as_message(said)]) or any(
-        message.time.timestamp() >= said.time.timestamp() for message in turns.around(context.project, said.session, said.time)
+        message.time.timestamp() >= said.time.timestamp()
+        for message in turns.around(context.project, said.session, said.time)
     )
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import datetime as dt
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 from dsh_memory.store import disk
 from dsh_memory.store.layer import Layer
@@ -19,9 +19,9 @@ _DAYS_AROUND = 5
 _SEEN_FILES = 64  # so that a look-up reads a few hundred kB at a million messages
 
 
-def redact_and_clip(text: str) -> str:
+def redact_and_clip(text: str, cut: Callable[[str, int], str] = clip) -> str:
     # Redact with a wide margin before the final cut, which could otherwise leave half of a secret unrecognised.
-    return clip(redact(well_formed(clip(text, 8 * MAX_MESSAGE_CHARS))), MAX_MESSAGE_CHARS)
+    return cut(redact(well_formed(cut(text, 8 * MAX_MESSAGE_CHARS))), MAX_MESSAGE_CHARS)
 
 
 def log_file(day: dt.date) -> str:
