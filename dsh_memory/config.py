@@ -163,4 +163,14 @@ def _plain(value: object) -> object:
 
 
 def dsh_home(given: str | os.PathLike[str] | None = None) -> Path:
-    return Path(given or os.environ.get("DSH_HOME") or "~/.dsh").expanduser().resolve()
+    return checked_path(given or os.environ.get("DSH_HOME") or "~/.dsh")
+
+
+def checked_path(given: str | os.PathLike[str]) -> Path:
+    """Absolute, with `~` and links resolved. Raises if it cannot be, or is not UTF-8."""
+    try:
+        path = Path(given).expanduser().resolve()
+        str(path).encode()
+    except (ValueError, RuntimeError, OSError):
+        raise DshMemoryError("input.path", path=ascii(os.fspath(given))) from None
+    return path

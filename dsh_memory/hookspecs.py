@@ -33,7 +33,10 @@ class Injection(Struct, frozen=True):
 
 
 class Call(Struct, frozen=True):
-    """Where a tool or command runs. `session` is empty in the CLI; `said` is the user's part of the open turn."""
+    """Where a tool or command runs. `session` is empty in the CLI; `said` is the user's part of the open turn.
+
+    `memory` is bound to both, as by `Memory.for_session`, so it shows only what this conversation may see.
+    """
 
     memory: Memory
     session: str = ""

@@ -13,6 +13,7 @@ import msgspec
 _PACKAGE = Path(__file__).resolve().parent
 # Holds package.json, cordis.patch.yml and locale/: the repository root, or the wheel's copy of it.
 BUNDLE_ROOT = _PACKAGE / "root" if (_PACKAGE / "root").is_dir() else _PACKAGE.parent
+LANGUAGES = tuple(sorted(path.stem for path in (BUNDLE_ROOT / "locale").glob("*.json")))
 
 
 @cache

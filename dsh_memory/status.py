@@ -40,6 +40,7 @@ class Status(Struct, frozen=True, kw_only=True):
     last_error: LastError | None
     warnings: list[str]
     unchecked: int = 0
+    off: bool = False  # in the conversation that asks
 
 
 def warnings(context: Context) -> list[str]:
@@ -60,6 +61,7 @@ def status(context: Context) -> Status:
         enabled=context.settings.notes_enabled,
         project_folder=str(context.project.root),
         global_folder=str(context.global_layer.root),
+        off=context.excluded.is_off(context.session or ""),
         notes=dict(counts),
         held=len(review.held(context)),
         pending_turns=len(waiting),

@@ -15,7 +15,7 @@ import msgspec
 
 from dsh_memory import config
 from dsh_memory.hookspecs import Command, Reply
-from dsh_memory.i18n import DshMemoryError, Notice, catalogue, say, system_language
+from dsh_memory.i18n import LANGUAGES, DshMemoryError, Notice, catalogue, say, system_language
 from dsh_memory.runtime import Runtime
 from dsh_memory.runtime.registry import Registry
 from dsh_memory.store import settings_file
@@ -114,11 +114,9 @@ def _typed(key: str, text: str) -> object:
 
 
 def _reindex(terminal: Terminal) -> Reply:
-    context = terminal.runtime.context(terminal.workspace)
     with terminal.progress(terminal.say("cli.indexing")) as progress:
-        context.finder.rebuild(context.layers, progress)
-    found = context.finder.status(context.layers)
-    return Reply(terminal.say("cli.reindexed", count=found.passages), {"passages": found.passages})
+        passages = terminal.runtime.memory(terminal.workspace).reindex(progress)
+    return Reply(terminal.say("cli.reindexed", count=passages), {"passages": passages})
 
 
 def _prune(terminal: Terminal) -> Reply:
@@ -147,9 +145,7 @@ def _import(
 
 
 def _export(terminal: Terminal, path: Path) -> Reply:
-    from dsh_memory.transfer import export
-
-    done = export.write(terminal.runtime.context(terminal.workspace), path.expanduser().resolve())
+    done = terminal.runtime.memory(terminal.workspace).export(path)
     return Reply(terminal.say("export.done", path=done.path, files=done.files, notes=done.notes), done)
 
 
@@ -165,14 +161,14 @@ def _doctor(terminal: Terminal) -> Reply:
 
 
 def _chat_command(command: Command, terminal: Terminal, words: tuple[str, ...], **flags: bool) -> Reply:
-    given = (f"--{flag}" for flag in command.flags if flags[flag.replace("-", "_")])
-    return terminal.runtime.command(terminal.workspace, " ".join([command.name, *given, "--", *words]))
+    given = {flag for flag in command.flags if flags[flag.replace("-", "_")]}
+    return terminal.runtime.run(terminal.workspace, command, " ".join(words).strip(), given)
 
 
 def _language(home: Path) -> str:
     """Without loading the settings, which may be broken, and which `doctor` must leave as they are."""
     with suppress(DshMemoryError, OSError):
-        if (chosen := settings_file.stored(home)[0].get("language")) in ("en", "zh"):
+        if (chosen := settings_file.stored(home)[0].get("language")) in LANGUAGES:
             return str(chosen)
     return system_language()
 
@@ -250,9 +246,10 @@ def main(arguments: list[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a GBK or cp1252 pipe cannot take every note
             stream.reconfigure(encoding="utf-8", errors="replace")
-    home = config.dsh_home()
-    language = _language(home)
+    language = system_language()
     try:
+        home = config.dsh_home()
+        language = _language(home)
         return int(_build(home, language).main(arguments, "dsh-memory", standalone_mode=False) or 0)
     except click.exceptions.NoArgsIsHelpError as usage:
         click.echo(usage.format_message())

@@ -2,26 +2,27 @@
 
 from __future__ import annotations
 
+import copy
 import datetime as dt
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 from msgspec import Struct
 
-from dsh_memory.config import Settings
+from dsh_memory.config import Settings, checked_path
+from dsh_memory.core import openai_model
 from dsh_memory.core.host_protocol import Host
 from dsh_memory.core.model import Model
 from dsh_memory.i18n import DshMemoryError, Notice, say
+from dsh_memory.search.finder import Finder
 from dsh_memory.store import exclusions, home, ledger, scaffold, sections, topics, transaction
 from dsh_memory.store.editor import Editor, new_change_id
 from dsh_memory.store.layer import Layer
 from dsh_memory.store.ledger import Author
-from dsh_memory.store.records import Scope
-
-if TYPE_CHECKING:
-    from dsh_memory.search.finder import Finder
+from dsh_memory.store.records import Message, Scope
 
 Clock = Callable[[], dt.datetime]
 Editors = dict[Scope, Editor]
@@ -38,6 +39,45 @@ class Context(Struct, kw_only=True):
     clock: Clock | None = None
     started: dt.datetime | None = None  # when the host started
     warnings: list[Notice] = []  # about the settings
+    session: str | None = None  # the conversation that asks; None is the owner, outside any
+    said: Sequence[Message] = ()  # the user's part of its open turn
+    on_revision: Callable[[str], object] | None = None  # is told the id of each change to notes
+
+    @classmethod
+    def open(
+        cls,
+        workspace: str | os.PathLike[str],
+        dsh_home: Path,
+        settings: Settings,
+        warnings: list[Notice],
+        *,
+        model: Model | None,
+        clock: Clock | None,
+        host: Host | None = None,
+        started: dt.datetime | None = None,
+        finder: Finder | None = None,
+        global_layer: Layer | None = None,
+    ) -> Context:
+        """The one way to make one. A host passes the `finder` and `global_layer` that all its projects share."""
+        return cls(
+            home=dsh_home,
+            settings=settings,
+            project=home.project_layer(dsh_home, project_of(workspace, settings), settings),
+            global_layer=global_layer or home.global_layer(dsh_home, settings),
+            finder=finder or Finder(settings),
+            model=model or openai_model.from_settings(settings),
+            host=host,
+            clock=clock,
+            started=started,
+            warnings=warnings,
+        )
+
+    def but(self, **changes: Any) -> Context:
+        """A copy with other values for some fields. Unlike `replace`, it does not open the layers again."""
+        other = copy.copy(self)
+        for name, value in changes.items():
+            setattr(other, name, value)
+        return other
 
     def __post_init__(self) -> None:
         for layer in (self.project, self.global_layer):
@@ -67,6 +107,11 @@ class Context(Struct, kw_only=True):
     def has_shared_audience(self) -> bool:
         """Strangers talk to this agent."""
         return self.settings.audience == "shared"
+
+    @property
+    def faces_strangers(self) -> bool:
+        """Strangers talk to this agent, and it is one of its conversations that asks."""
+        return self.has_shared_audience and self.session is not None
 
     @property
     def layers(self) -> list[Layer]:
@@ -122,6 +167,13 @@ class Context(Struct, kw_only=True):
                 editor.finish()
             if len(editors) == 2 and editors["global"].changes:
                 editors["project"].transaction.commit_with(editors["global"].transaction, change_id)
+        if self.on_revision and any(editor.changes for editor in editors.values()):
+            self.on_revision(change_id)
         for editor in editors.values():
             if editor.changes or editor.layer is self.project:
                 topics.refresh(editor.layer, now.date())
+
+
+def project_of(workspace: str | os.PathLike[str], settings: Settings) -> Path:
+    """Raises for a path that is not UTF-8, since the files that name a project could not hold it."""
+    return home.find_project(checked_path(workspace), settings)

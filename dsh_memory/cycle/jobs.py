@@ -11,13 +11,11 @@ from typing import get_args
 
 from dsh_memory.core.context import Context
 from dsh_memory.cycle import daily, dream, timetable, weekly
-from dsh_memory.cycle.report import Report, describe
+from dsh_memory.cycle.report import Report
 from dsh_memory.cycle.run import LOOK_BACK, JobRun, Overtaken, first_day
 from dsh_memory.i18n import DshMemoryError
 from dsh_memory.store import disk, runs, scratch
 from dsh_memory.store.runs import JobKind, JobState, Run
-
-__all__ = ["JobKind", "Report", "Run", "describe", "recent_runs", "run", "run_due"]
 
 KINDS: tuple[JobKind, ...] = get_args(JobKind)
 _JOBS = {"daily": daily.run, "dream": dream.run, "weekly": weekly.run}

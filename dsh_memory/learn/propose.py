@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 from msgspec.structs import replace
 
 from dsh_memory.core.context import Context
@@ -12,22 +10,22 @@ from dsh_memory.learn import capture, claims
 from dsh_memory.learn.admit import Outcome, admit
 from dsh_memory.learn.proposals import Proposal
 from dsh_memory.notes import edit
-from dsh_memory.store import turns
-from dsh_memory.store.records import Logged, Message
+from dsh_memory.store import sections, turns
+from dsh_memory.store.records import Logged
 
 _RECENT_MESSAGES = 24
 
 
-def recent_messages(context: Context, session: str, said: Sequence[Message]) -> list[Logged]:
-    """The end of the conversation. `said` is the user's part of the open turn, which is not in the log yet."""
-    earlier = turns.around(context.project, session, context.now())[-_RECENT_MESSAGES:]
-    recent = {m.key: m for m in (*earlier, *(capture.logged(context, message) for message in said))}
+def _recent_messages(context: Context) -> list[Logged]:
+    """The end of the bound conversation. Its open turn is not in the log yet."""
+    earlier = turns.around(context.project, context.session or "", context.now())[-_RECENT_MESSAGES:]
+    recent = {m.key: m for m in (*earlier, *(capture.logged(context, message) for message in context.said))}
     return [message for message in recent.values() if not context.excluded.blocks(message)]
 
 
-def propose(context: Context, session: str, said: Sequence[Message], proposal: Proposal) -> Outcome:
+def propose(context: Context, proposal: Proposal) -> Outcome:
     proposal = replace(proposal, text=edit.checked_text(proposal.text))
-    messages, known = recent_messages(context, session, said), claims.known_notes(context)
+    messages, known = _recent_messages(context), claims.known_notes(context)
     grounded = claims.ground(proposal, messages, known)
     if grounded == "no_quote":  # a tool is often called without one
         replaced = " ".join(known[key].text for key in proposal.replaces if key in known)
@@ -35,5 +33,14 @@ def propose(context: Context, session: str, said: Sequence[Message], proposal: P
         grounded = claims.ground(replace(proposal, quote=quote), messages, known)
     if isinstance(grounded, str):  # the call itself is the assistant's word for it
         grounded = claims.with_grounds(proposal, grounds.NONE, known, None)
-    with context.editing("tool", context.layers, session) as editors:
+    with context.editing("tool", context.layers, context.session or "") as editors:
         return admit(context, editors, grounded, None)
+
+
+def write_prose(context: Context, source: str, text: str) -> None:
+    edit.checked_text(text)
+    session = context.session or ""
+    # With no message to name, the bare session still lets a forgotten conversation take this with it.
+    sources = [message.key for message in _recent_messages(context) if message.is_human] or [f"{session}#"]
+    with context.editing("tool", [context.project], session) as editors:
+        sections.add_entry(editors["project"], source, context.now(), text, sources)

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from dsh_memory.core.host_protocol import Host
 from dsh_memory.i18n import DshMemoryError
 from dsh_memory.panel import changes, settings, status, views
 from dsh_memory.panel.request import Operation, PanelRequest
 from dsh_memory.runtime import Runtime
+
+if TYPE_CHECKING:
+    from dsh_memory.core.host_protocol import Host
 
 OPERATIONS: dict[str, type[Operation]] = {
     operation.__name__.lower(): operation

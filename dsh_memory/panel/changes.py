@@ -2,35 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Annotated
 
 from msgspec import Meta
-from msgspec.structs import replace
 
 from dsh_memory.i18n import DshMemoryError
-from dsh_memory.memory import memory_of
-from dsh_memory.notes import edit
 from dsh_memory.panel.request import Name, Operation, PanelRequest
-from dsh_memory.store import ledger
-from dsh_memory.store.records import Kind, Note, Scope
+from dsh_memory.store.records import Kind, Scope
 
 Names = Annotated[list[Name], Meta(min_length=1, max_length=1000)]
 _PREVIEWED = 200
 
 
-def _done(request: PanelRequest, action: ledger.Action, note: Note) -> dict[str, object]:
-    """Found by action and note, since the agent may have made a later change already."""
-    changes = reversed(ledger.read(request.context.layer(note.scope)).changes)
-    return {"revision": next((c.id for c in changes if c.action == action and c.note.id == note.id), None)}
-
-
-def _saved(request: PanelRequest, scope: Scope, save: Callable[[], Note]) -> dict[str, object]:
-    """Saving what is there already changes nothing, and must not offer to undo an earlier change."""
-    layer = request.context.layer(scope)
-    earlier = len(ledger.read(layer).changes)
-    note = save()
-    return {"revision": next((c.id for c in ledger.read(layer).changes[earlier:] if c.note.id == note.id), None)}
+def _revision(request: PanelRequest) -> dict[str, object]:
+    """None if nothing changed, as when saving what is there already: the page must not offer to undo something else."""
+    return {"revision": next(iter(request.revisions), None)}
 
 
 class Add(Operation, frozen=True):
@@ -39,7 +25,8 @@ class Add(Operation, frozen=True):
     scope: Scope = "project"
 
     def run(self, request: PanelRequest) -> object:
-        return _saved(request, self.scope, lambda: request.memory.add(self.text, self.kind, self.scope))
+        request.memory.add(self.text, self.kind, self.scope)
+        return _revision(request)
 
 
 class Edit(Operation, frozen=True):
@@ -51,9 +38,10 @@ class Edit(Operation, frozen=True):
     text: str
 
     def run(self, request: PanelRequest) -> object:
-        if edit.find(request.context, self.id, self.scope).text != self.was:
+        if request.memory.why(self.id, scope=self.scope).note.text != self.was:
             raise DshMemoryError("note.missing", id=self.id[:40])
-        return _saved(request, self.scope, lambda: request.memory.edit(self.id, self.text, scope=self.scope))
+        request.memory.edit(self.id, self.text, scope=self.scope)
+        return _revision(request)
 
 
 class Move(Operation, frozen=True):
@@ -61,9 +49,8 @@ class Move(Operation, frozen=True):
     to: Scope
 
     def run(self, request: PanelRequest) -> object:
-        moved = request.memory.move(self.id, self.to)
-        # The layer that it left always records the move; the other may have had the note already.
-        return _done(request, "move", replace(moved, scope="project" if self.to == "global" else "global"))
+        request.memory.move(self.id, self.to)
+        return _revision(request)
 
 
 class Remove(Operation, frozen=True):
@@ -71,7 +58,8 @@ class Remove(Operation, frozen=True):
     scope: Scope
 
     def run(self, request: PanelRequest) -> object:
-        return _done(request, "remove", request.memory.remove(self.id, scope=self.scope))
+        request.memory.remove(self.id, scope=self.scope)
+        return _revision(request)
 
 
 class Undo(Operation, frozen=True):
@@ -85,14 +73,16 @@ class Publish(Operation, frozen=True):
     ids: Names
 
     def run(self, request: PanelRequest) -> object:
-        return _done(request, "publish", request.memory.publish(*self.ids)[0])
+        request.memory.publish(*self.ids)
+        return _revision(request)
 
 
 class Reject(Operation, frozen=True):
     ids: Names
 
     def run(self, request: PanelRequest) -> object:
-        return _done(request, "reject", request.memory.reject(*self.ids)[0])
+        request.memory.reject(*self.ids)
+        return _revision(request)
 
 
 class Accept(Operation, frozen=True):
@@ -107,7 +97,7 @@ class Forget(Operation, frozen=True):
     confirmed: bool = False
 
     def run(self, request: PanelRequest) -> object:
-        found = memory_of(request.localised).forget(self.target, dry_run=not self.confirmed)
+        found = request.localised.forget(self.target, dry_run=not self.confirmed)
         return {
             "count": len(found.erased),
             "files": len({item.file for item in found.erased}),

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-import copy
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from msgspec import Meta, Struct
-from msgspec.structs import replace
 
-from dsh_memory.core.context import Context
-from dsh_memory.core.host_protocol import Host
 from dsh_memory.i18n import DshMemoryError
-from dsh_memory.memory import Memory, context_of
 from dsh_memory.runtime import Runtime
+
+if TYPE_CHECKING:
+    from dsh_memory import Memory
+    from dsh_memory.core.host_protocol import Host
 
 Language = Literal["en", "zh"]
 Name = Annotated[str, Meta(min_length=1, max_length=500)]
@@ -27,23 +26,22 @@ class PanelRequest:
     def __init__(self, runtime: Runtime, host: Host, workspace: Path | None, session: str, language: Language) -> None:
         self.runtime, self.host, self.session, self.language = runtime, host, session, language
         self._workspace = workspace
+        self.revisions: list[str] = []  # that this request has made
+
+    @property
+    def workspace(self) -> Path:
+        if self._workspace is None:
+            raise DshMemoryError("input.noSession")
+        return self._workspace
 
     @cached_property
     def memory(self) -> Memory:
-        if self._workspace is None:
-            raise DshMemoryError("input.noSession")
-        return self.runtime.memory(self._workspace)
+        return self.runtime.memory(self.workspace, on_revision=self.revisions.append)
 
-    @property
-    def context(self) -> Context:
-        return context_of(self.memory)
-
-    @property
-    def localised(self) -> Context:
-        """The context with its messages in the page's language. Nothing that writes prose to a file may use it."""
-        context = copy.copy(self.context)
-        context.settings = replace(context.settings, language=self.language)
-        return context
+    @cached_property
+    def localised(self) -> Memory:
+        """With its messages in the page's language. Nothing that writes prose to a file may use it."""
+        return self.runtime.memory(self.workspace, language=self.language)
 
 
 class Operation(Struct, frozen=True, kw_only=True, rename="camel", forbid_unknown_fields=True):

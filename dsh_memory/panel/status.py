@@ -10,22 +10,20 @@ from typing import Literal
 
 from msgspec import Struct
 
-from dsh_memory import status
 from dsh_memory.core import model_calls
-from dsh_memory.core.model import ModelError
 from dsh_memory.cycle import jobs
-from dsh_memory.hookspecs import Call
+from dsh_memory.cycle.report import Report
 from dsh_memory.i18n import DshMemoryError
 from dsh_memory.learn import queue
 from dsh_memory.learn.distil import Distilled
-from dsh_memory.memory import memory_of
+from dsh_memory.memory import context_of
 from dsh_memory.notes import review
 from dsh_memory.panel.request import Operation, PanelRequest
-from dsh_memory.plugins.replies import Replies
+from dsh_memory.plugins.wording import Wording
 from dsh_memory.store import dated, disk, settings_file
 
 Kind = Literal["distill", "daily", "dream", "weekly"]
-_Outcome = Distilled | jobs.Report | DshMemoryError
+_Outcome = Distilled | Report | DshMemoryError
 _RECENT_RUNS = 10
 _RESULT_SHOWN = dt.timedelta(minutes=5)  # after that, background work may have made it untrue
 
@@ -52,11 +50,11 @@ def _carry_out(request: PanelRequest, work: _Work) -> None:
     except Exception as error:
         logging.getLogger("dsh_memory").exception("the job %s failed", work.kind)
         outcome = DshMemoryError("bridge.failed", kind=type(error).__name__)
-    work.ended, work.outcome = request.context.now(), outcome
+    work.ended, work.outcome = context_of(request.memory).now(), outcome
 
 
 def _progress(request: PanelRequest, work: _Work) -> dict[str, object] | None:
-    outcome, context = work.outcome, request.localised
+    outcome, context, wording = work.outcome, context_of(request.localised), Wording(request.localised)
     if work.ended and context.now() - work.ended > _RESULT_SHOWN:
         return None
     if outcome is None:
@@ -64,14 +62,10 @@ def _progress(request: PanelRequest, work: _Work) -> dict[str, object] | None:
         return {"kind": work.kind, "running": True, "done": done, "turns": work.turns}
     if isinstance(outcome, DshMemoryError):
         failed, text = True, context.explain(outcome)
-    elif not isinstance(outcome, Distilled):
-        failed, text = outcome.status == "failed", jobs.describe(context, outcome)
-    elif outcome.error:
-        cause = context.explain(ModelError(outcome.error))
-        failed, text = True, context.say("distil.failed", turns=outcome.turns, pending=outcome.pending, cause=cause)
+    elif isinstance(outcome, Distilled):
+        failed, text = bool(outcome.error), wording.distilled(outcome)
     else:
-        replies = Replies(Call(memory_of(context), request.session), set())
-        failed, text = False, replies.distilled(outcome) if outcome.turns else context.say("distil.nothing")
+        failed, text = outcome.status == "failed", wording.report(outcome)
     return {"kind": work.kind, "running": False, "failed": failed, "text": text}
 
 
@@ -79,7 +73,7 @@ class Pulse(Operation, frozen=True):
     """Asked for every few seconds, so it must stay cheap. The page loads its views again when `version` changes."""
 
     def run(self, request: PanelRequest) -> object:
-        context = request.context
+        context = context_of(request.memory)
         spent, work = model_calls.spend(context), _latest.get(context.project.root)
         progress = work and _progress(request, work)
         stamps = [*map(dated.version, context.layers), disk.stamp(settings_file.path_of(context.home)), spent, progress]
@@ -98,7 +92,10 @@ class Pulse(Operation, frozen=True):
 
 class Status(Operation, frozen=True):
     def run(self, request: PanelRequest) -> object:
-        return {"status": status.status(request.localised), "runs": jobs.recent_runs(request.context, _RECENT_RUNS)}
+        return {
+            "status": request.localised.status(),
+            "runs": jobs.recent_runs(context_of(request.memory), _RECENT_RUNS),
+        }
 
 
 class Run(Operation, frozen=True):
@@ -107,11 +104,11 @@ class Run(Operation, frozen=True):
     kind: Kind
 
     def run(self, request: PanelRequest) -> object:
-        root = request.context.project.root
+        root = context_of(request.memory).project.root
         with _starting:
             if root in _latest and _latest[root].outcome is None:
                 raise DshMemoryError("panel.busy")
-            turns = len(queue.pending_turns(request.context)) if self.kind in ("distill", "daily") else 0
+            turns = len(queue.pending_turns(context_of(request.memory))) if self.kind in ("distill", "daily") else 0
             work = _latest[root] = _Work(self.kind, turns)
         threading.Thread(target=_carry_out, args=(request, work), daemon=True).start()
         return {"kind": self.kind}

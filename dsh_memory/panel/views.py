@@ -9,6 +9,7 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from dsh_memory.i18n import DshMemoryError
+from dsh_memory.memory import context_of
 from dsh_memory.notes import browse, review
 from dsh_memory.panel.markdown_tree import tree
 from dsh_memory.panel.request import Name, Offset, Operation, PanelRequest
@@ -35,7 +36,7 @@ class Notes(Operation, frozen=True):
     offset: Offset = 0
 
     def run(self, request: PanelRequest) -> object:
-        shelves = browse.shelves(request.context.layer(self.scope))
+        shelves = browse.shelves(context_of(request.memory).layer(self.scope))
         found = browse.page(shelves.get(self.shelf, []), self.offset, _ROWS)
         return {"items": found.items, "more": found.more, "counts": {name: len(on) for name, on in shelves.items()}}
 
@@ -57,7 +58,7 @@ class Index(Operation, frozen=True):
     scope: Scope = "project"
 
     def run(self, request: PanelRequest) -> object:
-        return _document(sections.readable(request.context.layer(self.scope), topics.FILE), _DOCUMENT_CHARS)
+        return _document(sections.readable(context_of(request.memory).layer(self.scope), topics.FILE), _DOCUMENT_CHARS)
 
 
 class Calendar(Operation, frozen=True):
@@ -65,7 +66,7 @@ class Calendar(Operation, frozen=True):
     strand: browse.Strand = "all"
 
     def run(self, request: PanelRequest) -> object:
-        days = browse.activity(request.context.layer(self.scope), self.strand)
+        days = browse.activity(context_of(request.memory).layer(self.scope), self.strand)
         return {day.isoformat(): count for day, count in days.items()}
 
 
@@ -76,7 +77,7 @@ class Days(Operation, frozen=True):
     offset: Offset = 0
 
     def run(self, request: PanelRequest) -> object:
-        layer = request.context.layer(self.scope)
+        layer = context_of(request.memory).layer(self.scope)
         found = browse.page(browse.by_day(layer, self.strand, self.day), self.offset, _CARDS)
         return {"items": [{"day": day, **_entry(layer, thing)} for day, thing in found.items], "more": found.more}
 
@@ -95,7 +96,7 @@ class Read(Operation, frozen=True):
     day: dt.date
 
     def run(self, request: PanelRequest) -> object:
-        layer = request.context.layer(self.scope)
+        layer = context_of(request.memory).layer(self.scope)
         found = (
             writing for writing in dated.writings(layer) if (writing.day, writing.source) == (self.day, self.source)
         )
@@ -133,14 +134,14 @@ class Review(Operation, frozen=True):
 
     def run(self, request: PanelRequest) -> object:
         found = [replace(one, evidence=one.evidence[-3:]) for one in request.memory.review(_CARDS, self.offset)]
-        return {"items": found, "more": len(review.waiting(request.context)) > self.offset + _CARDS}
+        return {"items": found, "more": len(review.waiting(context_of(request.memory))) > self.offset + _CARDS}
 
 
 class Typing(Operation, frozen=True):
     """Looks for hand edits during the pause before a search, as years of memory are thousands of files."""
 
     def run(self, request: PanelRequest) -> object:
-        return {"building": request.context.finder.status(request.context.layers).building}
+        return {"building": context_of(request.memory).finder.status(context_of(request.memory).layers).building}
 
 
 class Search(Operation, frozen=True):
@@ -148,7 +149,7 @@ class Search(Operation, frozen=True):
     offset: Annotated[int, Meta(ge=0, le=900)] = 0
 
     def run(self, request: PanelRequest) -> object:
-        context = request.localised
+        context = context_of(request.localised)
         hits = lookup.search(context, self.query, context.layers, limit=self.offset + _CARDS + 1, prefix=True)
         found = browse.page(hits, self.offset, _CARDS)
         building = context.finder.status(context.layers).building
@@ -161,7 +162,7 @@ class Given(Operation, frozen=True):
     offset: Offset = 0
 
     def run(self, request: PanelRequest) -> object:
-        newest = reversed(receipts.receipts(request.context.state_dir, request.session))
+        newest = reversed(receipts.receipts(context_of(request.memory).state_dir, request.session))
         # An empty receipt only marks that there was nothing to put in a snapshot.
         told = (r for r in newest if r.items or r.withdrawn or r.compaction or r.message)
         return browse.page(told, self.offset, _CARDS)

@@ -4,12 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-import msgspec
-
-from dsh_memory.hookspecs import Injection, Prompt, hookimpl
+from dsh_memory import Injection, Prompt, hookimpl
 
 if TYPE_CHECKING:
-    from dsh_memory.memory import Memory
+    from dsh_memory import Memory
 
 GUIDANCE = """\
 # Memory
@@ -29,8 +27,4 @@ def system_prompt() -> str:
 
 @hookimpl
 def context_inject(memory: Memory, prompt: Prompt) -> Injection | None:
-    from dsh_memory.memory import context_of
-    from dsh_memory.recall import injection
-
-    text, receipt = injection.inject(context_of(memory), prompt.session, prompt.text, prompt.previous)
-    return Injection(text, msgspec.json.decode(msgspec.json.encode(receipt))) if receipt else None
+    return memory.inject(prompt)

@@ -6,7 +6,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from dsh_memory.hookspecs import Call, Tool, hookimpl
+from dsh_memory import Call, Tool, hookimpl
+from dsh_memory.plugins import tool_actions as actions
 from dsh_memory.store.records import Kind, Scope
 
 
@@ -44,8 +45,6 @@ class SearchInput(Struct, forbid_unknown_fields=True):
 
 
 def _run(call: Call, given: MemoryInput | ReadInput | WriteInput | SearchInput) -> str:
-    from dsh_memory.plugins import tool_actions as actions
-
     match given:
         case WriteInput() | MemoryInput(action="add"):
             return actions.write(call, given.text, given.kind, given.quote, given.accepted, given.scope)
@@ -56,7 +55,7 @@ def _run(call: Call, given: MemoryInput | ReadInput | WriteInput | SearchInput) 
         case MemoryInput(action="search"):
             return actions.search(call, given.query or given.text, 8, all_projects=False)
         case MemoryInput():
-            return actions.prose(call, given.action, given.text, given.day)
+            return actions.prose(call, "diary" if given.action == "diary" else "letter", given.text, given.day)
         case ReadInput():
             return (
                 actions.conversation(call, given.session)

@@ -43,7 +43,7 @@ class Hit(Struct, frozen=True):
 def hit_of(context: Context, match: Match) -> Hit:
     passage, layer, text = match.passage, match.layer, match.excerpt
     if passage.source == "task" and (task := tasks.read(layer).get(passage.id)):
-        text = redact(tasks.timeline(task, context.settings.spoken_language, last=8))
+        text = redact(task.timeline(context.settings.spoken_language, last=8))
     note = note_of(passage, notes.read(layer)) if passage.source in ("note", "archive") else None
     return Hit(
         *(passage.id, passage.source, layer.scope, passage.time, text, match.score, passage.session, passage.speaker),
@@ -113,6 +113,16 @@ def for_model(
             if len(text) <= budget:
                 return text, list(hits[:count])
     return "", []
+
+
+def tool_result(context: Context, found: Sequence[Hit | Note]) -> str:
+    if hits := [hit for hit in found if isinstance(hit, Hit)]:
+        return for_model(context, "Found in memory.", hits, render.RESULT_CHARS, with_sessions=True)[0]
+    marks = remarks.read(context)
+    lines = [(note.trust == "inferred", note_line(note, marks)) for note in found if isinstance(note, Note)]
+    return render.fitted(
+        "Saved notes.", *([line for weak, line in lines if weak is wanted] for wanted in (False, True))
+    )
 
 
 def _around(hit: Hit, longest: int) -> str:

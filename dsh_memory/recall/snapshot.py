@@ -88,7 +88,7 @@ def prose_items(layer: Layer, hidden: Callable[[str], bool]) -> list[Item]:
     items = []
     if layer.settings.task_tracking:
         for task in [task for task in tasks.read(layer).values() if task.is_open][:_OPEN_TASKS]:
-            report = shorten(redact(tasks.timeline(task, layer.settings.spoken_language, last=1)), 250)
+            report = shorten(redact(task.timeline(layer.settings.spoken_language, last=1)), 250)
             # Not marked as given: asked about, a task deserves its whole timeline.
             items.append(Item(render.line(["open task"], report), quoted=True))
     sources: tuple[Source, ...] = ("diary", "letter")

@@ -7,9 +7,12 @@ from collections.abc import Callable, Iterable
 from functools import cache
 
 from dsh_memory.core.context import Context
+from dsh_memory.i18n import DshMemoryError
+from dsh_memory.notes import edit
 from dsh_memory.store import episodes, ledger, notes, removals, sections, turns
 from dsh_memory.store.layer import Layer
 from dsh_memory.store.records import Evidence, Note, Passage
+from dsh_memory.text.strings import folded
 
 Keep = Callable[[Passage, Layer], bool]
 
@@ -19,6 +22,29 @@ def note_of(passage: Passage, book: notes.Notebook) -> Note | None:
         return book.live.get(passage.id)
     retired = book.retired if passage.source == "archive" else ()
     return next((note for note in retired if passage.key == f"archive:{note.id}:{note.date}:{note.until}"), None)
+
+
+def require_owner(context: Context, unless_in: str | None = None) -> None:
+    """Raises if a conversation with strangers asks for anything but itself, which `unless_in` would name."""
+    if context.faces_strangers and not (unless_in and unless_in == context.session):
+        raise DshMemoryError("input.ownerOnly")
+
+
+def shown(context: Context, found: Iterable[Note]) -> list[Note]:
+    return [note for note in found if note.trust == "published" or not context.faces_strangers]
+
+
+def named_note(context: Context, reference: str, *, with_held: bool = False) -> Note:
+    """Of the notes that may be shown, the one with this id, or the only one that holds these words."""
+    if not reference.strip():
+        raise DshMemoryError("tool.missing", name="id")
+    candidates = shown(context, edit.live(context) + (edit.held(context) if with_held else []))
+    holding = [note for note in candidates if folded(reference) in folded(note.text)]
+    if not holding or any(note.id == reference for note in candidates):
+        return edit.pick(candidates, reference)
+    if len(holding) > 1:
+        raise DshMemoryError("note.ambiguous", id=reference[:40])
+    return holding[0]
 
 
 def may_see(context: Context, session: str | None) -> Keep:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import datetime as dt
 import os
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -52,8 +52,8 @@ class Runtime:
         self._lock = threading.RLock()
         self._loaded: tuple[disk.Stamp | None, Settings, list[Notice]] | None = None
         self._finder: Finder | None = None
-        self._shared: Layer | None = None
-        self._memories: dict[Path, Memory] = {}
+        self._global_layer: Layer | None = None
+        self._contexts: dict[Path, Context] = {}
         self._emptied: set[Path] = set()
         self._previous: dict[str, str] = {}
         if profile:
@@ -77,7 +77,7 @@ class Runtime:
                     for name in self._loaded[1].tools or ()
                     if name not in self.plugins.tools
                 )
-                self._memories, self._shared = {}, None
+                self._contexts, self._global_layer = {}, None
                 if self._finder:
                     self._finder.settings = self._loaded[1]
             return self._loaded[1:]
@@ -95,10 +95,18 @@ class Runtime:
     def explain(self, error: DshMemoryError) -> str:
         return error.notice.say(self.language)
 
-    def memory(self, workspace: Workspace) -> Memory:
-        from dsh_memory.core import openai_model
-        from dsh_memory.core.context import Context
+    def memory(
+        self, workspace: Workspace, *, language: str = "", on_revision: Callable[[str], object] | None = None
+    ) -> Memory:
+        """The owner's. In another `language` it must write no prose to a file. `on_revision` gets ids for `undo`."""
         from dsh_memory.memory import memory_of
+
+        context = self.context(workspace)
+        settings = msgspec.structs.replace(context.settings, language=language) if language else context.settings
+        return memory_of(context.but(settings=settings, on_revision=on_revision))
+
+    def context(self, workspace: Workspace) -> Context:
+        from dsh_memory.core.context import Context, project_of
         from dsh_memory.search.finder import Finder
         from dsh_memory.store import home
         from dsh_memory.transfer import legacy
@@ -106,41 +114,30 @@ class Runtime:
         with self._lock:
             settings, warnings = self._load()
             self._finder = finder = self._finder or Finder(settings, background=self._background)
-            self._shared = shared = self._shared or home.global_layer(self.home, settings)
-            memories = self._memories
-        project = home.find_project(Path(workspace).expanduser().resolve(), settings)
-        if project not in memories:
-            context = Context(
-                home=self.home,
-                settings=settings,
-                project=home.project_layer(self.home, project, settings),
-                global_layer=shared,
-                finder=finder,
-                model=self._model or openai_model.from_settings(settings),
-                host=self._host,
+            self._global_layer = global_layer = self._global_layer or home.global_layer(self.home, settings)
+            contexts = self._contexts
+        project = project_of(workspace, settings)
+        if project not in contexts:
+            context = Context.open(
+                *(project, self.home, settings, warnings),
+                model=self._model,
                 clock=self._clock,
+                host=self._host,
                 started=self._started,
-                warnings=warnings,
+                finder=finder,
+                global_layer=global_layer,
             )
-            memories.setdefault(project, memory_of(context))
+            contexts.setdefault(project, context)
             if not self._background:  # a host does it in `warm`, off the turn's path
                 legacy.merge_once(context)
-        return memories[project]
-
-    def context(self, workspace: Workspace) -> Context:
-        from dsh_memory.memory import context_of
-
-        return context_of(self.memory(workspace))
+        return contexts[project]
 
     def warnings(self) -> list[str]:
         """What the settings and the projects opened so far have to warn of."""
         from dsh_memory import status
-        from dsh_memory.memory import context_of
 
         found = [notice.say(self.language) for notice in self._load()[1]]
-        found += (
-            warning for memory in list(self._memories.values()) for warning in status.warnings(context_of(memory))
-        )
+        found += (warning for context in list(self._contexts.values()) for warning in status.warnings(context))
         return list(dict.fromkeys(found))
 
     def close(self) -> None:
@@ -187,7 +184,8 @@ class Runtime:
             prompt = Prompt(prompt.session, query_text(prompt.text), self._previous.pop(prompt.session, ""))
             latest = (prompt.session, prompt.text or prompt.previous)
             self._previous = dict([*self._previous.items(), latest][-_REMEMBERED_PROMPTS:])
-        results = self.plugins.call("context_inject", memory=self.memory(workspace), prompt=prompt)
+        memory = self.memory(workspace).for_session(prompt.session)
+        results = self.plugins.call("context_inject", memory=memory, prompt=prompt)
         return [Injection(result) if isinstance(result, str) else result for result in results if result]
 
     def logged(self, workspace: Workspace, receipt: Mapping[str, Any]) -> None:
@@ -218,16 +216,14 @@ class Runtime:
             checked = msgspec.convert(arguments or {}, tool.arguments, strict=False)
         except (msgspec.ValidationError, UnicodeError) as error:
             raise DshMemoryError("tool.input", name=name, cause=str(error)[:200]) from None
-        return tool.run(Call(self.memory(workspace), session, said), checked)
+        return tool.run(Call(self.memory(workspace).for_session(session, said), session, said), checked)
 
     def help_of(self, command: Command) -> str:
         """A built-in command's help is a key of locale/; another plugin's is its own text."""
         return say(self.language, command.help) if command.help in catalogue("en") else command.help
 
     def command(self, workspace: Workspace, line: str, session: str = "") -> Reply:
-        """Run `/memory <line>`. In a chat, which has a `session`, warnings are part of the text."""
-        from dsh_memory import status
-
+        """Run `/memory <line>`."""
         name, *rest = line.split(maxsplit=1) or ["help"]
         commands = self.plugins.commands
         if name == "help":
@@ -237,13 +233,18 @@ class Runtime:
 
             nearest = get_close_matches(name[:40].lower(), commands, n=1, cutoff=0)[0]
             raise DshMemoryError("input.command", name=name[:40], nearest=nearest)
-        command, context = commands[name], self.context(workspace)
+        return self.run(workspace, commands[name], *split_flags("".join(rest).strip(), commands[name]), session)
+
+    def run(self, workspace: Workspace, command: Command, words: str, flags: set[str], session: str = "") -> Reply:
+        """In a chat, which has a `session`, warnings are part of the text."""
+        from dsh_memory import status
+
+        name, context, memory = command.name, self.context(workspace), self.memory(workspace)
         if session and context.has_shared_audience and name not in _FOR_STRANGERS:
             raise DshMemoryError("input.ownerOnly")
-        words, flags = split_flags("".join(rest).strip(), command)
         if (not words and "<" in command.usage) or (words and not command.usage) or is_mistyped(words, command):
             raise DshMemoryError("input.usage", usage=usage_of(command))
-        result = command.run(Call(self.memory(workspace), session), words, flags)
+        result = command.run(Call(memory.for_session(session) if session else memory, session), words, flags)
         reply = Reply(result) if isinstance(result, str) else result
         warnings = status.warnings(context) if session and not context.has_shared_audience and name != "status" else []
         return Reply("\n".join([reply.text, *(f"⚠ {warning}" for warning in warnings)]), reply.data)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+from collections.abc import Iterable
 from functools import cached_property
 from importlib.metadata import entry_points
 from typing import Any
@@ -11,9 +12,12 @@ import msgspec
 import pluggy
 
 from dsh_memory import hookspecs
-from dsh_memory.hookspecs import Command, Job, Tool
+from dsh_memory.arguments import fits
+from dsh_memory.hookspecs import Command, Injection, Job, Tool
 
 log = logging.getLogger("dsh_memory")
+_LISTS: dict[str, type[Tool | Command | Job]] = {"tool_register": Tool, "command_register": Command, "schedule": Job}
+_VALUES: dict[str, Any] = {"system_prompt": str, "context_inject": Injection | str}
 
 
 class Registry:
@@ -27,15 +31,21 @@ class Registry:
                 self.manager.register(point.load(), point.value)
             except Exception:
                 log.exception("the plugin %s cannot be loaded", point.value)
+        self._warned: set[tuple[str, str]] = set()
 
     def call(self, hook: str, **arguments: object) -> list[Any]:
         """Each plugin's result, in the order of loading. Only a failure of our own plugins is raised."""
         order = [name for name, _ in self.manager.list_name_plugin()]
         results = []
         for found in sorted(getattr(self.manager.hook, hook).get_hookimpls(), key=lambda i: order.index(i.plugin_name)):
+            if (found.wrapper or found.hookwrapper) and (found.plugin_name, hook) not in self._warned:
+                self._warned.add((found.plugin_name, hook))
+                log.warning(
+                    "%s: each plugin is called alone, so the wrapper in %s wraps nothing", hook, found.plugin_name
+                )
             others = [plugin for plugin in self.manager.get_plugins() if plugin is not found.plugin]
             try:
-                results += self.manager.subset_hook_caller(hook, others)(**arguments)
+                results += [_checked(hook, r) for r in self.manager.subset_hook_caller(hook, others)(**arguments) if r]
             except Exception:
                 if found.plugin_name.startswith("dsh_memory."):
                     raise
@@ -60,6 +70,25 @@ class Registry:
     @cached_property
     def jobs(self) -> dict[str, Job]:
         return self._named("schedule")
+
+
+def _checked(hook: str, result: Any) -> Any:
+    """Raises for a result that would fail later, where it could no longer be blamed on its plugin."""
+    if hook not in _LISTS:
+        if not fits(result, _VALUES.get(hook, Any)) or (isinstance(result, Injection) and not fits(result.text, str)):
+            raise TypeError(f"{hook} cannot return {result!r:.80}")
+        return result
+    items = list(result) if isinstance(result, Iterable) else None
+    if items is None or not all(isinstance(item, _LISTS[hook]) and fits(item.name, str) for item in items):
+        raise TypeError(f"{hook} must return a list of {_LISTS[hook].__name__}, not {result!r:.80}")
+    for item in items:
+        if isinstance(item, Tool):
+            msgspec.json.encode(describe(item))
+        elif isinstance(item, Command) and not (
+            fits([item.usage, item.help], list[str]) and fits(item.flags, Iterable[str])
+        ):
+            raise TypeError(f"the usage, help and each flag of the command {item.name} must be text")
+    return items
 
 
 def describe(tool: Tool) -> dict[str, Any]:

@@ -47,6 +47,21 @@ class Task(Struct, frozen=True):
     def is_open(self) -> bool:
         return self.status not in ("completed", "cancelled")
 
+    def timeline(self, language: str, last: int = 0) -> str:
+        """The task's events with their dates, worded as reports: nobody has checked the work."""
+        title = f"{self.title} ({self.project})" if self.project else self.title
+        lines = [
+            say(
+                language,
+                "task.event",
+                date=event.evidence.time.date(),
+                status=say(language, f"task.{event.status}"),
+                quote=one_line(event.evidence.quote),
+            )
+            for event in self.events[-last:]
+        ]
+        return "\n".join([say(language, "task.heading", title=title), *lines])
+
 
 def project_id(project: str) -> str:
     return f"p{markdown.text_hash(project, 8)}" if project else ""
@@ -70,19 +85,3 @@ def read(layer: Layer) -> dict[str, Task]:
         }
 
     return layer.cached("tasks", layer.stamp(FILE), fold)
-
-
-def timeline(task: Task, language: str, last: int = 0) -> str:
-    """The task's events with their dates, worded as reports: nobody has checked the work."""
-    title = f"{task.title} ({task.project})" if task.project else task.title
-    lines = [
-        say(
-            language,
-            "task.event",
-            date=event.evidence.time.date(),
-            status=say(language, f"task.{event.status}"),
-            quote=one_line(event.evidence.quote),
-        )
-        for event in task.events[-last:]
-    ]
-    return "\n".join([say(language, "task.heading", title=title), *lines])

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from typing import get_args
 
+from msgspec import Struct
+
 from dsh_memory.core.context import Context
 from dsh_memory.core.model import ModelError
 from dsh_memory.transfer import backfill
@@ -28,7 +30,28 @@ def imported(context: Context, path: str, import_source: ImportSource, import_co
     return [context.say(f"import.from.{import_source.kind}", path=path), *counts, *remarks]
 
 
-def estimate(context: Context, found: backfill.Estimate) -> list[str]:
+class Backfill(Struct, frozen=True):
+    """`waiting` of the `conversations` are not done yet. `estimate` is what a start would do, if none is running."""
+
+    text: str
+    running: bool
+    conversations: int
+    waiting: int
+    turns: int
+    estimate: backfill.Estimate | None = None
+
+
+def run_backfill(context: Context, action: str, *, here_only: bool) -> Backfill:
+    plan, found = backfill.plan(context), None
+    if action != "show":
+        plan = backfill.stop(context) if action == "stop" else backfill.start(context, here_only=here_only)
+    elif not plan.running and (context.host or not plan.waiting):
+        found = backfill.estimate(context, here_only=here_only)
+    lines = (_progress(context, plan) if plan.total or not found else []) + (_estimate(context, found) if found else [])
+    return Backfill("\n".join(lines), plan.running, plan.total, len(plan.waiting), plan.turns, found)
+
+
+def _estimate(context: Context, found: backfill.Estimate) -> list[str]:
     daily = max(int(context.settings.daily_token_budget * backfill.BUDGET_SHARE), 1)
     size = {"turns": found.turns, "conversations": found.conversations, "tokens": f"{round(found.tokens, -2):,}"}
     lines = [
@@ -49,7 +72,7 @@ def estimate(context: Context, found: backfill.Estimate) -> list[str]:
     return [str(line) for line in (*(lines if found.turns else [context.say("backfill.nothing")]), *skipped) if line]
 
 
-def progress(context: Context, plan: backfill.Plan) -> list[str]:
+def _progress(context: Context, plan: backfill.Plan) -> list[str]:
     state = "running" if plan.running else "stopped" if plan.waiting else "finished"
     lines = [context.say(f"backfill.{state}", done=plan.total - len(plan.waiting), total=plan.total, turns=plan.turns)]
     if plan.running and not context.settings.distill_every_turns:
