@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING
 from dsh_memory.core.model import ModelError, ModelReply, ModelRequest
 from dsh_memory.hookspecs import Call, Command, Injection, Job, Prompt, Reply, Tool, hookimpl
 from dsh_memory.i18n import DshMemoryError
-from dsh_memory.store.records import Message, Note, Turn
+from dsh_memory.store.records import Action, Message, Note, Turn
 
 if TYPE_CHECKING:
     from dsh_memory.memory import Memory
     from dsh_memory.recall.lookup import Hit
 
 __all__ = [
+    "Action",
     "Call",
     "Command",
     "DshMemoryError",

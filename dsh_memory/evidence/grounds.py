@@ -88,7 +88,7 @@ def numbers_stand(text: str, grounds: Grounds, replaced: Sequence[str]) -> Liter
 
 def as_message(said: Evidence) -> Logged:
     """A quote as all that is left of its message."""
-    return Logged(said.message, said.session, said.time, said.speaker, said.quote, said.turn)
+    return Logged(said.message, said.session, said.time, said.speaker, said.quote, turn=said.turn)
 
 
 def place_of(said: Evidence, messages: Sequence[Logged]) -> Place | None:

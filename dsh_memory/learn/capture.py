@@ -6,15 +6,25 @@ import datetime as dt
 from collections.abc import Iterable, Sequence
 from functools import partial
 
+import msgspec
+
 from dsh_memory.core.context import Context
 from dsh_memory.evidence import excerpts
 from dsh_memory.i18n import DshMemoryError
-from dsh_memory.store import episodes, turns
-from dsh_memory.store.records import Logged, Message, Route, Turn, role_of
+from dsh_memory.store import actions, episodes, turns
+from dsh_memory.store.records import Action, Logged, Message, Route, Turn, role_of
 from dsh_memory.text.strings import well_formed
 
 _MAX_NAME_CHARS = 500
 _MESSAGES_PER_COMMIT = 20_000
+
+
+def _is_action(action: object) -> bool:
+    return (
+        isinstance(action, Action)
+        and action.tool in ("edit", "read", "run", "other")
+        and tuple(map(type, msgspec.structs.astuple(action))) == (str, str, bool, str)
+    )
 
 
 def _check(message: Message) -> None:
@@ -24,8 +34,11 @@ def _check(message: Message) -> None:
         value = getattr(message, name)
         if not isinstance(value, str) or not 0 < len(value) <= _MAX_NAME_CHARS or value != well_formed(value):
             raise DshMemoryError("input.message", name=name, id=repr(message.id)[:40])
-    if not isinstance(message.text, str):
-        raise DshMemoryError("input.message", name="text", id=repr(message.id))
+    for name in ("text", "branch"):
+        if not isinstance(getattr(message, name), str):
+            raise DshMemoryError("input.message", name=name, id=repr(message.id))
+    if not isinstance(message.actions, tuple | list) or not all(map(_is_action, message.actions)):
+        raise DshMemoryError("input.message", name="actions", id=repr(message.id))
     if not isinstance(message.time, dt.datetime) or not 1900 <= message.time.year < 9999:
         raise DshMemoryError("input.message", name="time", id=repr(message.id))
 
@@ -38,7 +51,9 @@ def logged(
         turns.redact_and_clip(message.text, partial(excerpts.fitted, is_reply=message.is_assistant)),
     )
     machine = context.project.machine
-    return Logged(message.id, message.session, time, role_of(message.speaker), text, turn, imported, route, machine)
+    done, branch = actions.cleaned(message.actions), message.branch and actions.clean_line(message.branch)
+    said = (message.id, message.session, time, role_of(message.speaker), text, done, branch)
+    return Logged(*said, turn=turn, imported=imported, route=route, machine=machine)
 
 
 def admissible(context: Context, turn: Turn, *, imported: bool = False) -> list[Logged]:
@@ -49,7 +64,7 @@ def admissible(context: Context, turn: Turn, *, imported: bool = False) -> list[
         _check(message)
     allowed, excluded = context.settings.capture_sources, context.excluded
     spoken = [m for m in turn.messages if m.is_assistant or turn.sources.get(m.id, "user") in allowed]
-    messages = [logged(context, m, turn.number, turn.route, imported) for m in spoken if m.text.strip()]
+    messages = [m for said in spoken if not (m := logged(context, said, turn.number, turn.route, imported)).is_empty]
     humans = [message for message in messages if not message.is_assistant]
     asked = "\n".join(message.text for message in humans)
     kept = [m for m in messages if not excluded.blocks(m) and not (m not in humans and excluded.is_echo(m, asked))]
@@ -83,7 +98,7 @@ def ingest(context: Context, messages: Iterable[Message], *, distill: bool) -> i
     excluded, stored = context.excluded, 0
     for start in range(0, len(given), _MESSAGES_PER_COMMIT):
         chunk = (logged(context, m, imported=True) for m in given[start : start + _MESSAGES_PER_COMMIT])
-        wanted = [message for message in chunk if message.text.strip() and not excluded.blocks(message)]
+        wanted = [message for message in chunk if not message.is_empty and not excluded.blocks(message)]
         with context.changing(context.project) as transaction:
             stored += len(turns.store(transaction, wanted, log=context.settings.raw_enabled, queue=distill))
     return stored

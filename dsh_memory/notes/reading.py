@@ -70,7 +70,8 @@ def conversation(context: Context, session: str | None) -> Conversation | None:
     files = (name, name.replace("episodes/", "short-term/", 1))
     text = "\n".join(filter(None, (sections.readable(layer, file) for layer in context.layers for file in files)))
     messages = [
-        Message(m.id, m.session, m.time, m.speaker, redact(m.text)) for m in turns.of_session(context.project, session)
+        Message(m.id, m.session, m.time, m.speaker, redact(m.text), m.actions, m.branch)
+        for m in turns.of_session(context.project, session)
     ]
     summary = text.replace(" <!-- draft -->", "")
     return Conversation(session, summary, messages, context.excluded.is_off(session)) if text or messages else None

@@ -66,7 +66,7 @@ def _line(episode: Episode) -> str:
 
 def draft(turn: Sequence[Logged]) -> Episode:
     first, last = turn[0], turn[-1]
-    text = shorten(first.text, 120) + (f" → {shorten(last.text, 80)}" if last.speaker == "assistant" else "")
+    text = shorten(first.text, 120) + (f" → {shorten(last.text, 80)}" if last.is_assistant and last.text else "")
     return Episode(first.turn, first.time, text, draft=True)
 
 

@@ -43,14 +43,35 @@ class Note(Struct, frozen=True, omit_defaults=True):
         return self.trust == "published" or (self.kind in RULE_KINDS and self.trust != "inferred")
 
 
-class Message(Struct, frozen=True):
-    """Something said. `speaker` is `user`, `assistant` or a person's name; a naive `time` is in `timeZone`."""
+class Action(Struct, frozen=True, omit_defaults=True):
+    """Something that the assistant did with a tool.
+
+    `target` is a path relative to the project, or a command. `detail` is the first line of the error, if not `ok`.
+    """
+
+    tool: Literal["edit", "read", "run", "other"]
+    target: str
+    ok: bool = True
+    detail: str = ""
+
+
+class Message(Struct, frozen=True, omit_defaults=True):
+    """Something said. `speaker` is `user`, `assistant` or a person's name; a naive `time` is in `timeZone`.
+
+    `actions` are what the speaker did before saying it, in order, and `branch` is the git branch that they were on.
+    """
 
     id: str
     session: str
     time: dt.datetime
     speaker: str
     text: str
+    actions: tuple[Action, ...] = ()
+    branch: str = ""
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.actions and not self.text.strip()
 
     @property
     def is_assistant(self) -> bool:
@@ -82,7 +103,7 @@ class Route(Struct, frozen=True):
     model: str
 
 
-class Logged(Message, frozen=True, omit_defaults=True):
+class Logged(Message, frozen=True, omit_defaults=True, kw_only=True):
     """A line of the turn log or of the pending queue: redacted, clipped, and with a zone on its time."""
 
     turn: int = 0
