@@ -6,64 +6,60 @@ import datetime as dt
 import re
 from collections.abc import Iterator
 
-from dsh_memory.text.numbers import NUMBER_WORDS, number
+from dsh_memory.text.date_words import (
+    COUNT,
+    DAYS,
+    HAN_COUNT,
+    HAN_WEEK,
+    HAN_WORD_START,
+    MONTH,
+    STEPS,
+    WEEKDAY,
+    month_of,
+    unit_of,
+    weekday_of,
+)
+from dsh_memory.text.numbers import number
 
 ISO_DATE = re.compile(r"(?<![\d-])\d{4}-(?:0[1-9]|1[0-2])(?:-\d\d)?(?![\d-])")
 
-_WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-_DAYS = {
-    "the day before yesterday": -2, "yesterday": -1, "last night": -1, "today": 0, "tonight": 0, "this morning": 0,
-    "this afternoon": 0, "this evening": 0, "tomorrow": 1, "the day after tomorrow": 2,
-    "大前天": -3, "前天": -2, "昨天": -1, "昨日": -1, "昨晚": -1, "今天": 0, "今日": 0, "今早": 0, "今晚": 0,
-    "明天": 1, "明早": 1, "明晚": 1, "后天": 2, "大后天": 3,
-}  # fmt: skip
 _PART_OF_DAY = {
     "night": "night", "tonight": "night", "morning": "morning", "afternoon": "afternoon", "evening": "evening",
     "晚": "晚上", "早": "早上",
 }  # fmt: skip
-_STEPS = {
-    "last": -1, "this": 0, "next": 1, "上上": -2, "上": -1, "这": 0, "本": 0, "下": 1, "下下": 2,
-    "前": -2, "去": -1, "今": 0, "明": 1, "后": 2,
-}  # fmt: skip
-_UNITS = {"天": "day", "周": "week", "星期": "week", "礼拜": "week", "月": "month", "年": "year"}
 
-_WEEKDAY = "|".join(_WEEKDAYS)
-_COUNT = rf"\d{{1,3}}|an?|{'|'.join(NUMBER_WORDS)}"
-_HAN_COUNT = r"(?:\d{1,3}|[一二两三四五六七八九十]{1,3})"
-# The guards keep words whole: 目前/天气, 以后/天天, 马上/周末, 说明/天数 and 过去/年度 hold no date.
+# A note is rewritten, so its guards are stricter than a query's: 以后/天天 and 说明/天数 hold no date.
 _RELATIVE = re.compile(
     rf"""`[^`]*`|"[^"\n]*"|“[^”\n]*”|「[^」\n]*」|《[^》\n]*》
     |(?<![a-z0-9_/.-])(?:
-        (?P<day>{"|".join(sorted(filter(str.isascii, _DAYS), key=len, reverse=True)).replace(" ", "[ ]")})
+        (?P<day>{"|".join(sorted(filter(str.isascii, DAYS), key=len, reverse=True)).replace(" ", "[ ]")})
             (?:[ ](?P<part>morning|afternoon|evening|night))?
       | (?<!the[ ])(?<!every[ ])(?<!each[ ])(?<!her[ ])(?<!his[ ])(?<!my[ ])(?<!their[ ])(?<!'s[ ])
-            (?P<step>last|this|next)[ ](?:(?P<weekday>{_WEEKDAY})|(?P<unit>week|month|year))(?![ ]of\b)
-      | (?P<ago>{_COUNT})[ ](?P<ago_unit>day|week|month|year)s?[ ]ago
-      | (?P<ahead>{_COUNT})[ ](?P<ahead_unit>day|week|month|year)s?[ ]from[ ](?:now|today)
+            (?P<step>last|this|next)[ ](?:(?P<weekday>{WEEKDAY})|(?P<unit>week|month|year))(?![ ]of\b)
+      | (?P<ago>{COUNT})[ ](?P<ago_unit>day|week|month|year)s?[ ]ago
+      | (?P<ahead>{COUNT})[ ](?P<ahead_unit>day|week|month|year)s?[ ]from[ ](?:now|today)
     )(?![a-z0-9_/(-]|['’]s|\.\w)
-    |(?P<han_day>大前天|大后天|(?<![目之以提当从此午点饭睡年月周天然最])[前后]天(?![性努培形养]|生(?![日病]))(?!天(?!气))
-        |昨[天晚]|昨日(?!重现)|(?<![如至当])今(?:[天晚早]|日(?!头条))
+    |{HAN_WORD_START}
+        (?P<han_day>大前天|大后天|(?<![之以从此午点饭睡年月周天然最])[前后]天(?![性努培形养]|生(?![日病]))(?!天(?!气))
+        |昨[天晚]|昨日(?!重现)|今(?:[天晚早]|日(?!头条))
         |(?<![说证聪文发透声表注])明[天早晚])
-    |(?<![每马晚早线以之向加网路楼一剩如私版基脚成日文样上下])(?P<han_step>上上|下下|[上下这本])个?
-        (?:(?:周|星期|礼拜)(?P<han_weekday>[一二三四五六日天](?![次共直起定般些下样天]))
-          |(?P<han_unit>月(?![球亮饼台子])|(?:周|星期|礼拜)(?![末期围边年报会])))
-    |(?<![目之以提当从过失如至说证聪文发透声表最然])(?P<han_year>[前去今明后])年(?![轻龄纪级薪会])
-        (?:[ ]?(?P<han_month>{_HAN_COUNT})[ ]?月份?(?:[ ]?(?P<han_date>{_HAN_COUNT})[ ]?[日号])?)?
-    |(?<![\d.每第几十百千万零点到至~一二两三四五六七八九-])(?![一二两三四五六七八九]{{2}})(?P<han_ago>{_HAN_COUNT})
-        [ ]?(?P<han_ago_unit>天|个?(?:周|星期|礼拜)|个月|年)[以之]?前(?![端台的往])
+    |{HAN_WORD_START}(?<![每线以之向加路楼一剩如私脚成日文样上下])(?P<han_step>上上|下下|[上下这本])个?
+        (?:{HAN_WEEK}(?P<han_weekday>[一二三四五六日天](?![次共直起定般些下样天]))
+          |(?P<han_unit>月(?![球亮饼台子])|{HAN_WEEK}(?![末期围边年报会])))
+    |{HAN_WORD_START}(?<![之以从说证聪文发透声表最然])(?P<han_year>[前去今明后])年(?![轻龄纪级薪会])
+        (?:[ ]?(?P<han_month>{HAN_COUNT})[ ]?月份?(?:[ ]?(?P<han_date>{HAN_COUNT})[ ]?[日号])?)?
+    |(?<![\d.每第几十百千万零点到至~一二两三四五六七八九-])(?![一二两三四五六七八九]{{2}})(?P<han_ago>{HAN_COUNT})
+        [ ]?(?P<han_ago_unit>天|个?{HAN_WEEK}|个月|年)[以之]?前(?![端台的往])
     """,
     re.IGNORECASE | re.VERBOSE | re.ASCII,
 )
-_MONTH = r"jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?"
-_MONTH += r"|nov(?:ember)?|dec(?:ember)?"
 _CALENDAR = re.compile(
-    rf"""\b(?:(?P<before>\d\d?)(?:st|nd|rd|th)?[ ](?:of[ ])?)?(?P<month>{_MONTH})\b
+    rf"""\b(?:(?P<before>\d\d?)(?:st|nd|rd|th)?[ ](?:of[ ])?)?(?P<month>{MONTH})\b
         (?:\.?[ ](?:the[ ])?(?P<after>\d\d?)(?:st|nd|rd|th)?\b)?(?:,?[ ](?P<year>\d{{4}}))?
-    |(?:(?P<han_year>\d{{4}})[ ]?年[ ]?)?(?P<han_month>{_HAN_COUNT})[ ]?月(?:[ ]?(?P<han_day>{_HAN_COUNT})[ ]?[日号])?
-    |\b(?P<weekday>{_WEEKDAY})\b|(?:周|星期|礼拜)(?P<han_weekday>[一二三四五六日天])
-    |\bin[ ](?P<count>{_COUNT})[ ](?P<unit>day|week|month|year)s?\b
-    |(?P<han_count>{_HAN_COUNT})[ ]?个?(?P<han_unit>天|周|星期|月|年)[以之]?后
+    |(?:(?P<han_year>\d{{4}})[ ]?年[ ]?)?(?P<han_month>{HAN_COUNT})[ ]?月(?:[ ]?(?P<han_day>{HAN_COUNT})[ ]?[日号])?
+    |\b(?P<weekday>{WEEKDAY})\b|{HAN_WEEK}(?P<han_weekday>[一二三四五六日天])
+    |\bin[ ](?P<count>{COUNT})[ ](?P<unit>day|week|month|year)s?\b
+    |(?P<han_count>{HAN_COUNT})[ ]?个?(?P<han_unit>天|周|星期|月|年)[以之]?后
     """,
     re.IGNORECASE | re.VERBOSE | re.ASCII,
 )
@@ -122,21 +118,21 @@ def _day(iso: str) -> dt.date | None:
 
 def _readings(match: re.Match[str], said: dt.date) -> list[str]:
     if word := match["day"] or match["han_day"]:
-        return [_shift(said, _DAYS[word.casefold()], "day")]
+        return [_shift(said, DAYS[word.casefold()], "day")]
     if match["han_year"]:
-        year = _shift(said, _STEPS[match["han_year"]], "year")
+        year = _shift(said, STEPS[match["han_year"]], "year")
         parts = [f"{number(part):02}" for part in (match["han_month"], match["han_date"]) if part]
         return ["-".join([year, *parts])]
     if count := match["ago"] or match["han_ago"]:
-        return [_count_from(said, -number(count), _unit(match["ago_unit"] or match["han_ago_unit"]))]
+        return [_count_from(said, -number(count), unit_of(match["ago_unit"] or match["han_ago_unit"]))]
     if match["ahead"]:
-        return [_count_from(said, number(match["ahead"]), _unit(match["ahead_unit"]))]
+        return [_count_from(said, number(match["ahead"]), unit_of(match["ahead_unit"]))]
     if not (word := match["step"] or match["han_step"]):
         return []
-    step = _STEPS[word.casefold()]
+    step = STEPS[word.casefold()]
     if unit := match["unit"] or match["han_unit"]:
-        return [_shift(said, step, _unit(unit))]
-    offset = _weekday(match) - said.weekday()
+        return [_shift(said, step, unit_of(unit))]
+    offset = weekday_of(match["weekday"] or match["han_weekday"]) - said.weekday()
     offsets = {offset + 7 * step}
     if match["weekday"]:
         # On a Tuesday, "next Friday" is three days off for some speakers and ten for others.
@@ -146,27 +142,17 @@ def _readings(match: re.Match[str], said: dt.date) -> list[str]:
 
 def _calendar_readings(match: re.Match[str], said: dt.date) -> Iterator[str]:
     if match["weekday"] or match["han_weekday"]:
-        ahead = (_weekday(match) - said.weekday()) % 7
+        ahead = (weekday_of(match["weekday"] or match["han_weekday"]) - said.weekday()) % 7
         yield from (_shift(said, days, "day") for days in (ahead, ahead - 7))
     elif count := match["count"] or match["han_count"]:
-        yield _count_from(said, number(count), _unit(match["unit"] or match["han_unit"]))
+        yield _count_from(said, number(count), unit_of(match["unit"] or match["han_unit"]))
     else:
-        month = _MONTHS.index(match["month"][:3].casefold()) + 1 if match["month"] else number(match["han_month"])
+        month = month_of(match["month"] or match["han_month"])
         day = match["before"] or match["after"] or match["han_day"]
         year = match["year"] or match["han_year"]
         other_year = said.year + (1 if (month, number(day or "31")) < (said.month, said.day) else -1)
         for candidate in [year] if year else [said.year, other_year]:
             yield f"{candidate}-{month:02}" + (f"-{number(day):02}" if day else "")
-
-
-def _weekday(match: re.Match[str]) -> int:
-    if match["weekday"]:
-        return _WEEKDAYS.index(match["weekday"].casefold())
-    return min("一二三四五六日天".index(match["han_weekday"]), 6)
-
-
-def _unit(word: str) -> str:
-    return _UNITS.get(word.lstrip("个"), word.casefold())
 
 
 def _count_from(said: dt.date, count: int, unit: str) -> str:
@@ -195,7 +181,7 @@ def _in_english(match: re.Match[str], date: str, before: str) -> str:
 
 
 def _in_chinese(match: re.Match[str], date: str, before: str) -> str:
-    if match["han_unit"] and _unit(match["han_unit"]) == "week":
+    if match["han_unit"] and unit_of(match["han_unit"]) == "week":
         date += " 那周"
     elif match["han_day"] and (part := _PART_OF_DAY.get(match["han_day"][-1])):
         date += f" {part}"

@@ -8,33 +8,35 @@ import re
 from collections.abc import Callable, Iterator
 from functools import cache
 
+from dsh_memory.text.date_words import (
+    COUNT,
+    DAYS,
+    HAN_COUNT,
+    HAN_WEEK,
+    HAN_WORD_START,
+    MONTH,
+    MONTHS,
+    STEPS,
+    WEEKDAY,
+    month_of,
+    unit_of,
+    weekday_of,
+)
+from dsh_memory.text.numbers import number
+
 Span = tuple[int, int]  # the first and last day, as ordinals
 _Rule = Callable[[re.Match[str], dt.date], list[Span]]
 
 _YEARS_BACK = 6  # a date without a year may mean any recent one
 _MOST_DATES = 3
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
-_NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
-_DIGITS = "零一二三四五六七八九"
-_UNITS = {"天": "day", "周": "week", "星期": "week", "礼拜": "week", "月": "month", "年": "year"}
-_DAYS_BACK = {
-    **dict.fromkeys(("today", "tonight", "this morning", "this afternoon", "今天", "今日", "今早", "今晚"), 0),
-    **dict.fromkeys(("yesterday", "last night", "昨天", "昨日", "昨晚"), 1),
-    **dict.fromkeys(("day before yesterday", "前天"), 2),
-    "大前天": 3,
-}
-_STEPS_BACK = {"this": 0, "这": 0, "本": 0, "今": 0, "last": 1, "上": 1, "去": 1, "上上": 2, "前": 2}
 
-_MONTH = r"""(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?
-    |sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b"""
+_DAYS_AGO = {word.removeprefix("the "): -ahead for word, ahead in DAYS.items() if ahead <= 0}
+_MONTH = rf"(?P<month>{MONTH})\b"
+_WEEKDAY = rf"(?P<weekday>{WEEKDAY})\b"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?\b"
 _YEAR = r"(?P<year>(?:19|20)\d\d)(?!\d)"
 _AND_YEAR = rf"(?:,?\ ?(?:of\ )?(?:{_YEAR}|(?P<step>last|this)\ year\b))?"
-_WEEKDAY = r"(?P<weekday>(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b"
-_COUNT = "[0-9一二两三四五六七八九十]{1,3}"
-_WEEK = "(?:周|星期|礼拜)"
-_HINT = re.compile(rf"[0-9天日周月年期拜晚早]|\b(?:last|this|past|ago|tonight|{'|'.join(_MONTHS)})|day\b")
+_HINT = re.compile(rf"[0-9天日周月年期拜晚早]|\b(?:last|this|past|ago|tonight|{'|'.join(MONTHS)})|day\b")
 
 
 def named_days(text: str, today: dt.date) -> tuple[list[Span], list[str]]:
@@ -63,32 +65,28 @@ def _rules() -> list[tuple[re.Pattern[str], _Rule]]:
         (rf"\b(?:in|of|during|last|early|late|mid|(?=\w+,?\ (?:19|20)\d\d))[-\ ]?{_MONTH}{_AND_YEAR}", _calendar),
         (rf"\b(?:in|of|during|spring|summer|autumn|fall|winter)\ {_YEAR}", _calendar),
         (
-            rf"(?:{_YEAR}\ ?年|(?P<step>[今去前])年)?\ ?(?P<month>{_COUNT})\ ?月(?:\ ?(?P<day>{_COUNT})\ ?[日号])?",
+            rf"(?:{_YEAR}\ ?年|(?P<step>[今去前])年)?\ ?(?P<month>{HAN_COUNT})\ ?月"
+            rf"(?:\ ?(?P<day>{HAN_COUNT})\ ?[日号])?",
             _calendar,
         ),
         (rf"{_YEAR}\ ?年", _calendar),
-        (rf"\b(?:last|past)\ (?P<count>\d{{1,3}}|few|{'|'.join(_NUMBERS)})\ (?P<unit>day|week|month)s\b", _latest),
-        (rf"(?:最近|过去|这|前)(?P<count>{_COUNT}|几)个?(?P<unit>天|{_WEEK}|月)", _latest),
-        (rf"\b(?P<count>\d{{1,3}}|a|few|{'|'.join(_NUMBERS)})\ (?P<unit>day|week|month|year)s?\ ago\b", _ago),
-        (rf"(?P<count>{_COUNT}|几)\ ?个?(?P<unit>天|{_WEEK}|月|年)[之以]?前", _ago),
+        (rf"\b(?:last|past)\ (?P<count>few|{COUNT})\ (?P<unit>day|week|month)s\b", _latest),
+        (rf"(?:最近|过去|这|前)(?P<count>{HAN_COUNT}|几)个?(?P<unit>天|{HAN_WEEK}|月)", _latest),
+        (rf"\b(?P<count>few|{COUNT})\ (?P<unit>day|week|month|year)s?\ ago\b", _ago),
+        (rf"(?P<count>{HAN_COUNT}|几)\ ?个?(?P<unit>天|{HAN_WEEK}|月|年)[之以]?前", _ago),
         (rf"\b(?P<step>last|this)\ week(?:\ on|'s)?\ {_WEEKDAY}", _weekday),
         (rf"(?<!next\ )(?<!every\ )\b(?:(?:last|on)\ {_WEEKDAY}|last\ (?P<end>weekend))", _weekday),
-        (rf"(?P<step>上上|[上这本]|(?<![下每个]))个?{_WEEK}(?:(?P<weekday>[一二三四五六日天])|(?P<end>末))", _weekday),
+        (
+            rf"(?P<step>上上|[上这本]|(?<![下每个]))个?{HAN_WEEK}(?:(?P<weekday>[一二三四五六日天])"
+            "|(?P<end>末))",
+            _weekday,
+        ),
         (r"\b(?P<step>last|this)\ (?P<unit>week|month|year)\b", _period),
-        (rf"(?P<step>上上|[上这本])个?(?P<unit>{_WEEK}|月)", _period),
+        (rf"(?P<step>上上|[上这本])个?(?P<unit>{HAN_WEEK}|月)", _period),
         (r"(?P<step>[今去前])(?P<unit>年)", _period),
-        ("|".join(map(re.escape, sorted(_DAYS_BACK, key=len, reverse=True))), _day),
+        ("|".join(map(re.escape, sorted(_DAYS_AGO, key=len, reverse=True))), _day),
     ]
-    return [(re.compile(pattern, re.VERBOSE | re.ASCII), rule) for pattern, rule in rules]
-
-
-def _number(word: str) -> int:
-    if word.isdigit():
-        return int(word)
-    if word.isascii():
-        return _MONTHS.index(word[:3]) + 1 if word[:3] in _MONTHS else 1 if word == "a" else _NUMBERS.index(word)
-    tens, ten, ones = word.replace("两", "二").rpartition("十")
-    return (10 * _DIGITS.index(tens or "一") if ten else 0) + _DIGITS.index(ones or "零")
+    return [(re.compile(f"{HAN_WORD_START}(?:{pattern})", re.VERBOSE | re.ASCII), rule) for pattern, rule in rules]
 
 
 def _calendar(match: re.Match[str], today: dt.date) -> list[Span]:
@@ -96,15 +94,15 @@ def _calendar(match: re.Match[str], today: dt.date) -> list[Span]:
     if named["year"]:
         years = [int(named["year"])]
     elif named.get("step"):
-        years = [today.year - _STEPS_BACK[named["step"]]]
+        years = [today.year + STEPS[named["step"]]]
     else:
         years = [today.year - back for back in range(_YEARS_BACK)]
     if not named.get("month"):
         return [_whole("year", dt.date(years[0], 1, 1))]
-    firsts = [dt.date(year, _number(named["month"]), 1) for year in years]
+    firsts = [dt.date(year, month_of(_range(named["month"])[0]), 1) for year in years]
     if not named.get("day"):
         return [_whole("month", first) for first in firsts]
-    return [(day, day) for day in _each(firsts, _number(named["day"]))]
+    return [(day, day) for day in _each(firsts, number(_range(named["day"])[0]))]
 
 
 def _each(months: list[dt.date], day: int) -> Iterator[int]:
@@ -132,34 +130,35 @@ def _back(today: dt.date, unit: str, count: int) -> dt.date:
     return dt.date(year, month + 1, min(today.day, 28))
 
 
-def _unit(match: re.Match[str]) -> str:
-    return _UNITS.get(match["unit"], match["unit"])
-
-
 def _counts(match: re.Match[str]) -> tuple[int, int]:
-    return (2, 6) if match["count"] in ("few", "几") else (_number(match["count"]),) * 2
+    least, most = ("2", "6") if match["count"] in ("few", "几") else _range(match["count"])
+    return number(least), number(most)
+
+
+def _range(count: str) -> tuple[str, str]:
+    """两三 is "two or three", not 23."""
+    return (count[0], count[1]) if len(count) == 2 and not count.isascii() and "十" not in count else (count, count)
 
 
 def _latest(match: re.Match[str], today: dt.date) -> list[Span]:
-    return [(_back(today, _unit(match), _counts(match)[1]).toordinal(), today.toordinal())]
+    return [(_back(today, unit_of(match["unit"]), _counts(match)[1]).toordinal(), today.toordinal())]
 
 
 def _ago(match: re.Match[str], today: dt.date) -> list[Span]:
-    unit, (least, most) = _unit(match), _counts(match)
+    unit, (least, most) = unit_of(match["unit"]), _counts(match)
     slack = {"day": 0, "week": 4, "month": 18, "year": 183}[unit]  # "two weeks ago" is seldom 14 days exactly
     return [(max(_back(today, unit, most).toordinal() - slack, 1), _back(today, unit, least).toordinal() + slack)]
 
 
 def _period(match: re.Match[str], today: dt.date) -> list[Span]:
-    return [_whole(_unit(match), _back(today, _unit(match), _STEPS_BACK[match["step"]]))]
+    return [_whole(unit_of(match["unit"]), _back(today, unit_of(match["unit"]), -STEPS[match["step"]]))]
 
 
 def _weekday(match: re.Match[str], today: dt.date) -> list[Span]:
     named = match.groupdict()
-    name = named["weekday"] or "sat"
-    weekday = _WEEKDAYS.index(name[:3]) if name.isascii() else min("一二三四五六日天".index(name), 6)
+    weekday = weekday_of(named["weekday"] or "sat")
     if named.get("step"):
-        day = today.toordinal() - today.weekday() - 7 * _STEPS_BACK[named["step"]] + weekday
+        day = today.toordinal() - today.weekday() + 7 * STEPS[named["step"]] + weekday
     else:
         day = today.toordinal() - ((today.weekday() - weekday) % 7 or 7)
     days = [day]
@@ -169,4 +168,4 @@ def _weekday(match: re.Match[str], today: dt.date) -> list[Span]:
 
 
 def _day(match: re.Match[str], today: dt.date) -> list[Span]:
-    return [_whole("day", _back(today, "day", _DAYS_BACK[match[0]]))]
+    return [_whole("day", _back(today, "day", _DAYS_AGO[match[0]]))]
