@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import datetime as dt
 from collections.abc import Iterable, Sequence
-from urllib.parse import unquote
 
 from msgspec import Struct
 
@@ -16,7 +15,7 @@ from dsh_memory.learn.briefing import shown_text
 from dsh_memory.recall import visibility
 from dsh_memory.store import disk, episodes, journals, scratch, turns
 from dsh_memory.store.journals import Journal
-from dsh_memory.store.records import Logged, Route
+from dsh_memory.store.records import Logged, Route, parse_message_key
 from dsh_memory.text.redact import redact
 
 _RECENT_DAYS = 7
@@ -65,7 +64,7 @@ def _against_turn(context: Context, turn: Sequence[Logged], muted: set[str]) -> 
         return "removed"
     if any(map(excluded.blocks, turn)):
         return "forgotten"
-    return "reply_only" if all(message.speaker == "assistant" for message in turn) else None
+    return "reply_only" if all(message.is_assistant for message in turn) else None
 
 
 def _message_input(context: Context, day: dt.date, message: Logged) -> Input:
@@ -95,7 +94,7 @@ def journals_of(job: JobRun, day: dt.date) -> tuple[list[Input], list[JobInput]]
             return [], [JobInput(day, "", "damaged")]
         found = []
     if job.session is not None:
-        own = [j for j in found if not j.edited and {key.rpartition("#")[0] for key in j.sources} == {job.session}]
+        own = [j for j in found if not j.edited and {parse_message_key(key)[0] for key in j.sources} == {job.session}]
         found = [draft for draft in _staged(job) if draft.day == day] or own
     inputs, skipped = [], []
     for journal in found:
@@ -109,15 +108,15 @@ def journals_of(job: JobRun, day: dt.date) -> tuple[list[Input], list[JobInput]]
 
 
 def _against_journal(context: Context, journal: Journal) -> Reason | None:
-    excluded, said = context.excluded, [key.rpartition("#") for key in journal.sources]
+    excluded, said = context.excluded, [parse_message_key(key) for key in journal.sources]
     if not journal.sources and not context.project.accepted:
         return "unaccepted"
-    if any(excluded.is_off(session) for session in {session for session, _, _ in said}):
+    if any(excluded.is_off(session) for session in {session for session, _ in said}):
         return "off"
     if not visibility.muted(context).isdisjoint(journal.sources):
         return "removed"
     # Forgetting erases such a journal, but may be under way, or have found this folder out of reach.
-    forgotten = any(excluded.blocks_source(session, unquote(name), journal.time) for session, _, name in said)
+    forgotten = any(excluded.blocks_source(session, name, journal.time) for session, name in said)
     return "forgotten" if forgotten or excluded.blocks_text(journal.text, journal.time) else None
 
 

@@ -13,6 +13,7 @@ from dsh_memory.forget import targets
 from dsh_memory.i18n import DshMemoryError, Notice
 from dsh_memory.store import exclusions, receipts, scrub, topics, turns
 from dsh_memory.store.layer import Layer
+from dsh_memory.store.records import parse_message_key
 from dsh_memory.store.scrub import Erased, ForgetSet
 from dsh_memory.store.transaction import Transaction, change, recover
 from dsh_memory.text.strings import folded, well_formed
@@ -46,7 +47,7 @@ def forget(context: Context, target: str, *, dry_run: bool) -> Forgotten:
     for found in forgotten.values():
         aimed.messages |= found.messages
         aimed.blocks |= found.blocks | found.episodes
-    sessions = {aimed.session, *(key.rpartition("#")[0] for key in aimed.messages)} - {""}
+    sessions = {aimed.session, *(parse_message_key(key)[0] for key in aimed.messages)} - {""}
     if not dry_run:
         knowing = sessions | receipts.given_to(context.state_dir, aimed.notes).keys()
         traces = [exclusions.of("message", key, now) for key in aimed.messages]

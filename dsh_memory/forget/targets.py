@@ -140,7 +140,7 @@ def _add_echoes(context: Context, layer: Layer, forgotten: ForgetSet) -> None:
     """Where we gave a note to the model, its answer may hold the gist: "It is 4417"."""
     given = receipts.given_to(context.state_dir, forgotten.notes)
     for message in _messages(layer) if given else ():
-        words = set(terms(message.text)) if message.speaker == "assistant" and message.session in given else set()
+        words = set(terms(message.text)) if message.is_assistant and message.session in given else set()
         for text in given[message.session] if words else ():
             gist = set(terms(text))
             if _numbers(gist) & words or (len(gist) > 1 and gist <= words):
@@ -152,11 +152,11 @@ def _add_replies(layer: Layer, forgotten: ForgetSet) -> None:
     answering: dict[str, Logged] = {}
     for message in _messages(layer) if forgotten.messages else ():
         asked = answering.get(message.session)
-        if message.speaker == "assistant" and asked and asked.turn == message.turn:
+        if message.is_assistant and asked and asked.turn == message.turn:
             forgotten.messages.add(message.key)
-        if message.key in forgotten.messages and message.speaker != "assistant":
+        if message.key in forgotten.messages and not message.is_assistant:
             answering[message.session] = message
-        elif message.speaker == "assistant" or not message.turn:
+        elif message.is_assistant or not message.turn:
             answering.pop(message.session, None)
         if message.key in forgotten.messages and message.turn:
             forgotten.episodes.add(episodes.section_id(message.session, message.turn))

@@ -17,7 +17,7 @@ from dsh_memory.recall.lookup import Hit
 from dsh_memory.store import disk, ledger, notes, receipts, sections, tasks, turns
 from dsh_memory.store.layer import Layer
 from dsh_memory.store.receipts import Given, Receipt, Window
-from dsh_memory.store.records import Note, Passage
+from dsh_memory.store.records import Note, Passage, parse_message_key
 from dsh_memory.text.strings import shorten
 from dsh_memory.text.terms import terms
 
@@ -124,7 +124,7 @@ def _unseen_by(context: Context, session: str, seen: Window, query: str) -> visi
             return not all(said_here(event.evidence.session, event.evidence.time) for event in task.events)
         if passage.source in ("diary", "letter") and (section := sections_of(layer).get(passage.id)):
             keys = next((sections_of(layer).get(key, section).sources for key in section.sources), ())
-            return not any(said_here(key.rpartition("#")[0], passage.time) for key in keys)
+            return not any(said_here(parse_message_key(key)[0], passage.time) for key in keys)
         covered = told.get(passage.key.removeprefix("message:"))
         if covered and not asked.intersection(terms(passage.text)).difference(terms(covered)):
             return False

@@ -37,6 +37,17 @@ def stamp_of(status: os.stat_result) -> Stamp:
     return status.st_mtime_ns, status.st_size, status.st_ino
 
 
+def decode_text(data: bytes, path: str) -> str:
+    """Raises, naming `path`, unless `data` is UTF-8 text."""
+    try:
+        text = data.decode()
+    except UnicodeDecodeError:
+        raise DshMemoryError("store.encoding", path=path) from None
+    if "\0" in text:  # UTF-16 without a BOM decodes, into nonsense
+        raise DshMemoryError("store.nul", path=path)
+    return text
+
+
 def read_bytes(path: Path, offset: int = 0) -> bytes:
     try:
         with open(path, "rb") as file:

@@ -84,14 +84,8 @@ class Layer:
         path = self.path(name)
         if (disk.stamp(path) or (0, 0, 0))[1] > MAX_MARKDOWN_BYTES:
             raise DshMemoryError("store.tooLarge", path=str(path))
-        try:
-            with disk.explained(path):
-                text = disk.read_bytes(path).decode()
-        except UnicodeDecodeError:
-            raise DshMemoryError("store.encoding", path=str(path)) from None
-        if "\0" in text:  # UTF-16 without a BOM decodes, into nonsense
-            raise DshMemoryError("store.nul", path=str(path))
-        return text
+        with disk.explained(path):
+            return disk.decode_text(disk.read_bytes(path), str(path))
 
     def text(self, name: str) -> str:
         """The file's text. One that cannot be read counts as empty, and is named in `warnings`."""

@@ -76,26 +76,16 @@ def read(path: Path, size: int = -1) -> bytes:
         return file.read(size)
 
 
-def text_of(data: bytes, path: str) -> str:
-    try:
-        text = data.decode()
-    except UnicodeDecodeError:
-        raise DshMemoryError("store.encoding", path=path) from None
-    if "\0" in text:
-        raise DshMemoryError("store.encoding", path=path)
-    return text
-
-
 def check_log(data: bytes, path: str) -> None:
     """Raises if a log is not UTF-8. A line that a crash tore in mid-character doesn't count."""
-    text_of(b"".join(line for line in data.splitlines() if line.rstrip(b" \0").endswith(b"}")), path)
+    disk.decode_text(b"".join(line for line in data.splitlines() if line.rstrip(b" \0").endswith(b"}")), path)
 
 
 def markdown_of(data: bytes, path: str) -> str:
     """Raises where a part of the file could be misread."""
     if len(data) > MAX_MARKDOWN_BYTES:
         raise DshMemoryError("store.tooLarge", path=path)
-    text = text_of(data, path)
+    text = disk.decode_text(data, path)
     if line := markdown.conflict_line(text):
         raise DshMemoryError("import.conflict", path=path, line=line)
     if line := blocks.split(text)[1]:

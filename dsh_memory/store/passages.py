@@ -11,7 +11,7 @@ from functools import cache
 
 from msgspec import Struct
 
-from dsh_memory.i18n import catalogue
+from dsh_memory.i18n import LANGUAGES, catalogue
 from dsh_memory.store import blocks, disk, episodes, ledger, markdown, notes, removals, tasks, turns
 from dsh_memory.store.disk import Stamp
 from dsh_memory.store.layer import DREAMS, PUBLISHED, Layer
@@ -215,7 +215,7 @@ def _prose(layer: Layer, name: str, text: str, block: str = "") -> Iterator[Pass
 @cache
 def _bookkeeping() -> frozenset[str]:
     """The lines in which a review or a dream lists its days. They are no memory, yet would match every date."""
-    strings = [pair for language in ("en", "zh") for pair in catalogue(language).items()]
+    strings = [pair for language in LANGUAGES for pair in catalogue(language).items()]
     coverage = [f"- {{days}}: {text}" for key, text in strings if key.startswith("cycle.day.")]
     return frozenset([*coverage, *(text for key, text in strings if key == "cycle.dream.sources")])
 

@@ -120,6 +120,12 @@ def message_key(session: str, message_id: str) -> str:
     return f"{session}#{message_id.replace('%', '%25').replace('#', '%23')}"
 
 
+def parse_message_key(key: str) -> tuple[str, str]:
+    """The session and the message's id. The session is empty if `key` is no message key."""
+    session, _, message_id = key.rpartition("#")
+    return session, message_id.replace("%23", "#").replace("%25", "%")
+
+
 class Turn(Struct, frozen=True):
     """One finished exchange. `sources` maps a message's id to the host's kind of source; the default is `user`."""
 

@@ -14,7 +14,7 @@ from dsh_memory.learn.proposals import label, words
 from dsh_memory.store import blocks, disk, episodes, markdown, notes
 from dsh_memory.store.exclusions import Exclusions
 from dsh_memory.store.ledger import Change
-from dsh_memory.store.records import Evidence, Logged, Note
+from dsh_memory.store.records import Evidence, Logged, Note, parse_message_key
 from dsh_memory.text.redact import redact
 from dsh_memory.transfer.batch import Item, LayerImport
 
@@ -57,12 +57,12 @@ class ImportFilter:
         for key, message in every.items():
             said = replace(message, time=self.context.local(message.time))
             before = asked.pop(said.session, None)
-            continues = before is not None and before.turn == said.turn and (said.turn or said.speaker == "assistant")
+            continues = before is not None and before.turn == said.turn and (said.turn or said.is_assistant)
             blocked = self.excluded.blocks(said)
-            if blocked or (continues and said.speaker == "assistant"):
+            if blocked or (continues and said.is_assistant):
                 self.messages.add(key)
                 self.sections.add(episodes.section_id(said.session, said.turn))
-            if continues or (blocked and said.speaker != "assistant"):
+            if continues or (blocked and not said.is_assistant):
                 asked[said.session] = said
         self.dropped["messages"] += len(self.messages & every.keys())
         layer_import.logged = [message for message in layer_import.logged if message.key not in self.messages]
@@ -130,8 +130,7 @@ class ImportFilter:
         layer_import.tasks = kept
 
     def _is_blocked_source(self, key: str) -> bool:
-        session, _, message = key.rpartition("#")
-        message = message.replace("%23", "#").replace("%25", "%")
+        session, message = parse_message_key(key)
         return key in self.messages or self.excluded.blocks_source(session, message, _LONG_AGO)
 
     def _filter_sections(self, layer_import: LayerImport) -> None:

@@ -32,7 +32,7 @@ _DAY = re.compile(r"(\d{4})[-/.年](\d{1,2})[-/.月](\d{1,2})日?(?:[ T]+(\d{1,2
 
 def read_file(path: Path, *, distill: bool) -> ImportSource:
     """Raises at the first bad line, so that a file is taken whole or not at all."""
-    text = outside_files.text_of(outside_files.read(path), str(path))
+    text = disk.decode_text(outside_files.read(path), str(path))
     found: dict[str, Logged] = {}
     silent = 0
     for number, line in enumerate(markdown.lines_of(text), 1):

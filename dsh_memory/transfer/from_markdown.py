@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from dsh_memory.i18n import DshMemoryError, say
+from dsh_memory.i18n import LANGUAGES, DshMemoryError, say
 from dsh_memory.learn.proposals import label
 from dsh_memory.store import markdown, notes, outside_files, passages
 from dsh_memory.store.layer import MAX_MARKDOWN_BYTES, PUBLISHED, Layer
@@ -95,7 +95,7 @@ def _tell_apart(part: LayerImport) -> None:
 
 
 def _kind_named(title: str) -> Kind | None:
-    names = {say(language, f"kind.{kind}"): kind for kind in KINDS for language in ("en", "zh")} | _OTHER_NAMES
+    names = {say(language, f"kind.{kind}"): kind for kind in KINDS for language in LANGUAGES} | _OTHER_NAMES
     return {name.rstrip("s"): kind for name, kind in names.items()}.get(folded(title[:40]).rstrip("s"))
 
 
