@@ -8,6 +8,8 @@ from functools import cache, wraps
 from types import SimpleNamespace, UnionType
 from typing import Any, Literal, ParamSpec, TypeVar, Union, get_args, get_origin, get_type_hints
 
+from msgspec import Struct
+
 from dsh_memory.i18n import DshMemoryError
 
 P = ParamSpec("P")
@@ -29,8 +31,23 @@ def fits(value: object, hint: Any) -> bool:
     return hint is Any or isinstance(value, origin)
 
 
+def _check(name: str, value: object, hint: Any, written: str) -> None:
+    if not fits(value, hint):
+        if get_origin(hint) is Literal:
+            raise DshMemoryError("input.choice", name=name, value=str(value)[:40], allowed=", ".join(get_args(hint)))
+        raise DshMemoryError("input.type", name=name, wanted=written, given=type(value).__name__)
+    if isinstance(value, Struct) and isinstance(hint, type):  # a Struct's constructor checks nothing
+        for field, inner in _fields_of(hint).items():
+            _check(f"{name}.{field}", getattr(value, field), inner, hint.__annotations__.get(field, field))
+
+
+@cache
+def _fields_of(struct: Any) -> dict[str, Any]:
+    return get_type_hints(struct)
+
+
 def checked(function: Callable[P, T]) -> Callable[P, T]:
-    """`function`, raising DshMemoryError for an argument that does not fit its annotation."""
+    """`function`, raising DshMemoryError for an argument that does not fit its annotation or is not valid Unicode."""
 
     @cache
     def expected() -> tuple[inspect.Signature, dict[str, Any]]:
@@ -43,15 +60,12 @@ def checked(function: Callable[P, T]) -> Callable[P, T]:
     def call(*positional: P.args, **named: P.kwargs) -> T:
         signature, hints = expected()
         for name, given in signature.bind(*positional, **named).arguments.items():
-            parameter, hint = signature.parameters[name], hints.get(name, Any)
+            parameter = signature.parameters[name]
             for value in given if parameter.kind is parameter.VAR_POSITIONAL else [given]:
-                if fits(value, hint):
-                    continue
-                if get_origin(hint) is Literal:
-                    raise DshMemoryError(
-                        "input.choice", name=name, value=str(value)[:40], allowed=", ".join(get_args(hint))
-                    )
-                raise DshMemoryError("input.type", name=name, wanted=parameter.annotation, given=type(value).__name__)
-        return function(*positional, **named)
+                _check(name, value, hints.get(name, Any), parameter.annotation)
+        try:
+            return function(*positional, **named)
+        except UnicodeEncodeError:  # a note or query is mended, but an id or a name cannot be
+            raise DshMemoryError("input.unicode") from None
 
     return call

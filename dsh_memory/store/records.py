@@ -40,6 +40,7 @@ class Note(Struct, frozen=True, omit_defaults=True):
 
     @property
     def is_rule(self) -> bool:
+        """Whether it is a standing rule: published, or a preference or profile that is not inferred."""
         return self.trust == "published" or (self.kind in RULE_KINDS and self.trust != "inferred")
 
 
@@ -71,10 +72,12 @@ class Message(Struct, frozen=True, omit_defaults=True):
 
     @property
     def is_empty(self) -> bool:
+        """It has neither text nor actions."""
         return not self.actions and not self.text.strip()
 
     @property
     def is_assistant(self) -> bool:
+        """The model said it, under any of that role's spellings."""
         return role_of(self.speaker) == "assistant"
 
     @property
