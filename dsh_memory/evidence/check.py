@@ -12,9 +12,9 @@ from dsh_memory.evidence import excerpts
 from dsh_memory.evidence.grounds import Grounds
 
 Verdict = Literal["user", "assistant", "unsure", "no"]
-_QUOTED_CHARS = 500
-_ANSWERED_CHARS = 400
-_NEARBY_CHARS = 160
+_QUOTED_CHARS = 400
+_ANSWERED_CHARS = 300
+_NEARBY_CHARS = 140
 
 
 class Claim(Struct, frozen=True):
@@ -61,7 +61,11 @@ def _around(claim: Claim) -> list[dict[str, str]]:
     messages, places = claim.grounds.messages, claim.grounds.places
     quoted = {place.index: place.span for place in reversed(places)}
     shown = []
-    for at in sorted({near for index in quoted for near in range(max(index - 2, 0), min(index + 3, len(messages)))}):
+    first, last = min(quoted), max(quoted)
+    after = (last + 1, last + 2) if len(quoted) == 1 else (last + 2,)
+    # What the user said two messages back matters only to words of their own: it may have begun a game or a paste.
+    before = (first - 2, first - 1) if not messages[first].is_assistant else (first - 1,)
+    for at in sorted({*before, *quoted, last - 1, *after}.intersection(range(len(messages)))):
         message, is_answered = messages[at], at + 1 in quoted and messages[at].is_assistant
         answer = next((messages[p.index].text[slice(*p.span)] for p in places if p.index == at + 1), "")
         limit = _QUOTED_CHARS if at in quoted else _ANSWERED_CHARS if is_answered else _NEARBY_CHARS

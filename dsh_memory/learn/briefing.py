@@ -6,6 +6,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Any
 
 import msgspec
@@ -18,10 +19,11 @@ from dsh_memory.text.strings import CJK, shorten
 from dsh_memory.text.terms import terms
 
 Batch = Sequence[Sequence[Logged]]  # turns of one conversation, held with one model
-_REPLY_CHARS = 1000
+_REPLY_CHARS = 800
 _ANSWERED_ITEM_CHARS = 200  # more room for each question that the user answers by its number
 _PASTED_CHARS = 1200
 _KNOWN_NOTES = 40
+_KNOWN_BYTES = 2000  # of their texts; bytes weigh Chinese and English about as tokens do
 
 
 def shown_text(message: Logged, answer: str = "") -> str:
@@ -96,7 +98,9 @@ def _known_notes(context: Context, messages: Sequence[Logged], known: dict[str, 
         return {name: value for name, value in fields.items() if value}
 
     wanted = (note for note in words if note.place != "rejected" or words[note] & spoken[0])
-    return [shown(note) for note in sorted(wanted, key=relevance, reverse=True)[:_KNOWN_NOTES]]
+    best = [shown(note) for note in sorted(wanted, key=relevance, reverse=True)[:_KNOWN_NOTES]]
+    sizes = accumulate((len(note["text"].encode()) for note in best), initial=0)
+    return [note for note, size in zip(best, sizes, strict=False) if size < _KNOWN_BYTES]
 
 
 def _known_tasks(context: Context) -> list[dict[str, str]]:
