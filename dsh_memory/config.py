@@ -34,6 +34,7 @@ class Settings(msgspec.Struct, frozen=True, rename="camel", kw_only=True):
     raw_enabled: bool = True
     raw_keep_days: Days = 30
     capture_sources: tuple[str, ...] = ("user",)
+    capture_actions: bool = True
     audience: Literal["owner", "shared"] = "owner"
     max_file_lines: Annotated[int, Meta(ge=1, le=100_000)] = 250
 

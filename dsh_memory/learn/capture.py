@@ -11,7 +11,7 @@ import msgspec
 from dsh_memory.core.context import Context
 from dsh_memory.evidence import excerpts
 from dsh_memory.i18n import DshMemoryError
-from dsh_memory.store import actions, episodes, turns
+from dsh_memory.store import actions, episodes, turns, work
 from dsh_memory.store.records import Action, Logged, Message, Route, Turn, role_of
 from dsh_memory.text.strings import well_formed
 
@@ -52,6 +52,8 @@ def logged(
     )
     machine = context.project.machine
     done, branch = actions.cleaned(message.actions), message.branch and actions.clean_line(message.branch)
+    if not context.settings.capture_actions:
+        done, branch = (), ""
     said = (message.id, message.session, time, role_of(message.speaker), text, done, branch)
     return Logged(*said, turn=turn, imported=imported, route=route, machine=machine)
 
@@ -85,6 +87,7 @@ def store_turns(context: Context, admitted: Sequence[Sequence[Logged]]) -> int:
                 new += 1
                 if settings.raw_enabled and settings.episode_summary != "off":
                     episodes.add(transaction, turn[0].session, episodes.draft(turn))
+        work.add(transaction, [message for message in messages if message in fresh])
     return new
 
 
@@ -100,5 +103,7 @@ def ingest(context: Context, messages: Iterable[Message], *, distill: bool) -> i
         chunk = (logged(context, m, imported=True) for m in given[start : start + _MESSAGES_PER_COMMIT])
         wanted = [message for message in chunk if not message.is_empty and not excluded.blocks(message)]
         with context.changing(context.project) as transaction:
-            stored += len(turns.store(transaction, wanted, log=context.settings.raw_enabled, queue=distill))
+            fresh = turns.store(transaction, wanted, log=context.settings.raw_enabled, queue=distill)
+            work.add(transaction, fresh)
+        stored += len(fresh)
     return stored

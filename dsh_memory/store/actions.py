@@ -33,6 +33,15 @@ def cleaned(actions: Sequence[Action]) -> tuple[Action, ...]:
     )
 
 
+def line_of(action: Action) -> str:
+    return f"{action.tool} {action.target}" + ("" if action.ok else f" failed: {action.detail}".rstrip(": "))
+
+
+def text_of(actions: Sequence[Action]) -> str:
+    """A line each."""
+    return "\n".join(map(line_of, actions))
+
+
 def _bounded(actions: Sequence[Action]) -> list[Action]:
     """At most MAX_ACTIONS, in order. Failures, what then passed, what lay between, and edits share the room evenly,
     the latest first. Other commands, then reads and repeats, get what is left."""

@@ -12,7 +12,7 @@ from functools import cache
 from msgspec import Struct
 
 from dsh_memory.i18n import LANGUAGES, catalogue
-from dsh_memory.store import blocks, disk, episodes, ledger, markdown, notes, removals, tasks, turns
+from dsh_memory.store import blocks, disk, episodes, ledger, markdown, notes, removals, tasks, turns, work
 from dsh_memory.store.disk import Stamp
 from dsh_memory.store.layer import DREAMS, PUBLISHED, Layer
 from dsh_memory.store.records import KINDS, Logged, Passage, Source
@@ -189,6 +189,8 @@ def _episodes(layer: Layer, name: str) -> Iterator[Passage]:
             key = episodes.section_id(session, found.turn)
             # A draft only repeats the turn itself.
             yield Passage(key, key, "episode", found.text, found.time, session, "", found.turn, not found.draft)
+        elif done := work.of_entry(session, entry, zone):
+            yield work.passage_of(done)
         elif entry.text:
             key = f"episode:{session}:{disk.digest(entry.text)}"
             yield Passage(key, key, "episode", redact(entry.text), _midnight(layer, entry.date), session)

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from dsh_memory.core.context import Context, Editors
 from dsh_memory.i18n import DshMemoryError
 from dsh_memory.learn import capture
-from dsh_memory.store import disk, exclusions, ledger, merge, notes, outside_files, sections, tasks, turns
+from dsh_memory.store import disk, exclusions, ledger, merge, notes, outside_files, sections, tasks, turns, work
 from dsh_memory.store.editor import LIVE, Editor
 from dsh_memory.store.exclusions import Exclusion, Exclusions
 from dsh_memory.store.layer import Layer
@@ -221,7 +221,8 @@ def _store_messages(
         with context.changing(layer) as transaction:
             _check_nothing_forgotten(context, applied)
             for (log, queue), messages in groups.items():
-                turns.store(transaction, messages, log=log, queue=queue)
+                new = turns.store(transaction, messages, log=log, queue=queue)
+                work.add(transaction, [] if part.documents else new)  # a folder brings its episodes along
         if progress:
             progress(min(start + _MESSAGES_PER_COMMIT, len(fresh)), len(fresh))
     # Last, or they would keep the messages out. They stop a backfill from paying again for turns that have expired.

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from dsh_memory.core.context import Context
 from dsh_memory.learn.proposals import label, words
-from dsh_memory.store import blocks, disk, episodes, markdown, notes
+from dsh_memory.store import blocks, disk, episodes, markdown, notes, work
 from dsh_memory.store.exclusions import Exclusions
 from dsh_memory.store.ledger import Change
 from dsh_memory.store.records import Evidence, Logged, Note, parse_message_key
@@ -61,7 +61,10 @@ class ImportFilter:
             blocked = self.excluded.blocks(said)
             if blocked or (continues and said.is_assistant):
                 self.messages.add(key)
-                self.sections.add(episodes.section_id(said.session, said.turn))
+                self.sections |= {
+                    episodes.section_id(said.session, said.turn),
+                    work.id_of(said.session, said.turn, said.time),
+                }
             if continues or (blocked and not said.is_assistant):
                 asked[said.session] = said
         self.dropped["messages"] += len(self.messages & every.keys())
@@ -163,6 +166,8 @@ class ImportFilter:
     def _is_blocked_entry(self, session: str, entry: markdown.Entry) -> bool:
         episode = episodes.episode_of(entry, self.context.settings.zone) if session else None
         if episode and episodes.section_id(session, episode.turn) in self.sections:
+            return True
+        if session and (done := work.of_entry(session, entry, self.context.settings.zone)) and done.id in self.sections:
             return True
         return self.excluded.blocks_text(entry.text or entry.raw)
 

@@ -12,7 +12,7 @@ import msgspec
 
 from dsh_memory.i18n import DshMemoryError, Notice
 from dsh_memory.store import disk, markdown, outside_files
-from dsh_memory.store.records import MACHINES, Logged, role_of
+from dsh_memory.store.records import MACHINES, Action, Logged, role_of
 from dsh_memory.text.strings import well_formed
 from dsh_memory.transfer.batch import ImportSource, LayerImport
 
@@ -50,7 +50,7 @@ def read_file(path: Path, *, distill: bool) -> ImportSource:
 
 
 def _message(line: str, place: dict[str, Any]) -> Logged | None:
-    """None for a line in which neither a person nor the assistant says anything."""
+    """None for a line in which neither a person nor the assistant says or does anything."""
     try:
         given = msgspec.json.decode(line, type=dict[str, Any])
     except (msgspec.DecodeError, RecursionError) as error:
@@ -67,14 +67,20 @@ def _message(line: str, place: dict[str, Any]) -> Logged | None:
     if speaker in MACHINES:
         return None
     text, time = _text(fields["text"]), moment(fields["time"])
-    if text is None and not given.get("tool_calls"):
+    try:
+        actions = msgspec.convert(given.get("actions") or (), tuple[Action, ...])
+    except msgspec.ValidationError:
+        raise DshMemoryError("import.badField", name="actions", **place) from None
+    branch = given["branch"] if isinstance(given.get("branch"), str) else ""
+    if text is None and not given.get("tool_calls") and not actions:
         raise DshMemoryError("import.badField", name="text", **place)
     if time is None:
         raise DshMemoryError("import.badTime", value=msgspec.json.encode(fields["time"]).decode()[:40], **place)
-    if not text or not text.strip():
+    text = text or ""
+    if not text.strip() and not actions:
         return None
-    message_id = name("id", disk.digest(f"{time.isoformat()} {speaker} {text}"))
-    return Logged(message_id, name("session", "imported"), time, speaker, text, imported=True)
+    message_id = name("id", disk.digest(f"{time.isoformat()} {speaker} {text}{actions or ''}"))
+    return Logged(message_id, name("session", "imported"), time, speaker, text, actions, branch, imported=True)
 
 
 def _text(value: object) -> str | None:
