@@ -186,6 +186,7 @@ def test_tools_and_commands_work_and_name_their_mistakes(home, model):
         dsh.run("Please always use tabs", session_id="a")
         model.script(Reply(tools=[("memory_search", {"query": "tabs", "limit": "many"})]))
         dsh.run("search", session_id="a")
+        eventually(lambda: "quoted" in dsh.command("a", "/memory list prefs")["text"])
         listed, wrong = dsh.command("a", "/memory list prefs"), dsh.command("a", "/memory lisst")
     assert {"memory", "memory_read", "memory_write", "memory_search", "memory_dream"} <= set(model.chats[0].tools)
     assert "Always use tabs" in listed["text"] and "inferred" not in listed["text"]
