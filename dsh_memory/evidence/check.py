@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from dsh_memory.evidence import excerpts
 from dsh_memory.evidence.grounds import Grounds
+from dsh_memory.store import actions
 
 Verdict = Literal["user", "assistant", "unsure", "no"]
 _QUOTED_CHARS = 400
@@ -53,6 +54,7 @@ def _shown(n: int, claim: Claim) -> dict[str, object]:
     said = [grounds.messages[place.index].text[slice(*place.span)][:_QUOTED_CHARS] for place in grounds.places]
     fields = {"n": n, "note": claim.note, "kind": claim.kind, **dict(zip(("quote", "accepted"), said, strict=False))}
     fields |= {"replaces": "\n".join(claim.replaces), "repeats": claim.repeats, "messages": _around(claim)}
+    fields["where"] = ", ".join(actions.places_named(claim.note, grounds.messages))
     return {name: value for name, value in fields.items() if value}
 
 

@@ -89,6 +89,12 @@ class Methods:
             self._ticker.wake(0)  # a one-shot host has only this turn's length in which to distil earlier ones
         return injections
 
+    def known_fix(self, workspace: Path, session: str, output: str) -> Injection | None:
+        return self._runtime.known_fix(workspace, session, output)
+
+    def standing_rules(self, workspace: Path, session: str) -> str:
+        return self._runtime.standing_rules(workspace, session)
+
     def logged(self, workspace: Path, receipt: dict[str, Any]) -> None:
         with suppress(msgspec.ValidationError):  # another plugin's own shape; refusing it would hold up every recall
             self._runtime.logged(workspace, receipt)

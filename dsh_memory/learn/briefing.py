@@ -13,7 +13,7 @@ import msgspec
 
 from dsh_memory.core.context import Context
 from dsh_memory.evidence import excerpts, pasted
-from dsh_memory.store import ledger, notes, tasks, turns
+from dsh_memory.store import actions, ledger, notes, tasks, turns
 from dsh_memory.store.records import Logged, Note
 from dsh_memory.text.strings import CJK, shorten
 from dsh_memory.text.terms import terms
@@ -60,6 +60,12 @@ def prompt(context: Context, batch: Batch, earlier: Sequence[Logged] = (), known
         }
         for number, turn in enumerate(batch, 1)
     ]
+    branch = ""
+    for turn, entry in zip(batch, shown["turns"], strict=True):
+        if (now_on := next((m.branch for m in reversed(turn) if m.branch), branch)) != branch:
+            entry["branch"] = branch = now_on
+        for message, said in zip(turn, entry["messages"], strict=True):
+            said |= {"did": did} if (did := actions.in_short(message.actions)) else {}
     return msgspec.json.encode({key: value for key, value in shown.items() if value}).decode()
 
 

@@ -15,8 +15,8 @@ from dsh_memory.evidence.check import Claim, Verdict
 from dsh_memory.evidence.grounds import Grounds
 from dsh_memory.learn.proposals import Proposal
 from dsh_memory.notes import edit
-from dsh_memory.store import ledger, notes
-from dsh_memory.store.records import Logged, Note, Route
+from dsh_memory.store import actions, ledger, notes
+from dsh_memory.store.records import RULE_KINDS, Logged, Note, Route
 
 _ANSWER_TOKENS = 1000  # the verdicts take a tenth of it; the rest is for a model that cannot help thinking
 
@@ -39,13 +39,25 @@ def known_notes(context: Context) -> dict[str, Note]:
 
 def ground(proposal: Proposal, messages: Sequence[Logged], known: dict[str, Note]) -> Grounded | str:
     """The proposal with its grounds, or the reason for rejecting it."""
+    found = _ground(proposal, messages, known)
+    if isinstance(found, Grounded) or proposal.kind in RULE_KINDS or not any(m.actions for m in messages):
+        return found
+    # What was done can support a lesson. Nobody said it, so no agreement makes it the user's.
+    done = [replace(m, text=f"{m.text}\n{actions.in_short(m.actions)}") if m.is_assistant else m for m in messages]
+    found = _ground(replace(proposal, accepted=""), done, known)
+    if isinstance(found, Grounded) and found.grounds.voice == "owner":
+        return with_grounds(found.proposal, replace(found.grounds, voice="assistant", statement=""), known, found.route)
+    return found
+
+
+def _ground(proposal: Proposal, messages: Sequence[Logged], known: dict[str, Note]) -> Grounded | str:
     text = proposal.text[: notes.MAX_NOTE_CHARS]
     found = grounds.locate(proposal.quote, proposal.accepted, messages)
     if found is None:
         return "no_quote"
     # A note that the model is told of may be the only place where a number of the subject stands.
     named = [known[key].text for key in (*proposal.replaces, proposal.repeats) if key in known]
-    where = grounds.numbers_stand(text, found, named)
+    where = grounds.numbers_stand(text, found, [*named, *actions.places_named(text, messages)])
     if where == "nowhere":
         return "number"
     if where == "elsewhere" and found.voice == "owner":

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from dsh_memory.core.context import Context
 from dsh_memory.notes import remarks
 from dsh_memory.notes.remarks import Remark
-from dsh_memory.recall import lookup, render, snapshot, visibility
+from dsh_memory.recall import lookup, past_work, render, snapshot, visibility
 from dsh_memory.recall.lookup import Hit
 from dsh_memory.store import disk, ledger, notes, receipts, sections, tasks, turns
 from dsh_memory.store.layer import Layer
@@ -220,12 +220,14 @@ def inject(context: Context, session: str, message: str, previous: str) -> tuple
     changes, updated, withdrawn = _updates(context, session, seen)
     seen.given.update((item.key, item) for item in (*opening.given, *updated))
     budget = context.settings.recall_chars - len(changes)
-    found = recall(context, message, session=session, previous=previous, seen=seen, budget=budget)
-    text = "\n".join(filter(None, (opening.text, changes, found.text)))
+    fix, fixes = past_work.known_fix(context, session, message, seen, budget)
+    seen.given.update((item.id, item) for item in fixes)
+    found = recall(context, message, session=session, previous=previous, seen=seen, budget=budget - len(fix))
+    text = "\n".join(filter(None, (opening.text, changes, fix, found.text)))
     if not text:
         return "", None
     marks = remarks.read(context)
-    recalled = tuple(
+    recalled = fixes + tuple(
         _given(hit.note, marks, hit.matched)
         if hit.note
         else Given(
@@ -237,6 +239,15 @@ def inject(context: Context, session: str, message: str, previous: str) -> tuple
     return text, Receipt(
         session, now, asked, opening.given if opening.text else None, recalled, tuple(updated), tuple(withdrawn)
     )
+
+
+def after_failure(context: Context, session: str, output: str) -> tuple[str, Receipt | None]:
+    """As `inject`, for the `output` of a tool that has failed."""
+    if is_silent(context, session):
+        return "", None
+    seen = receipts.window(context.state_dir, session)
+    text, fixes = past_work.known_fix(context, session, output, seen, context.settings.recall_chars)
+    return text, Receipt(session, context.now(), recalled=fixes) if text else None
 
 
 def record(context: Context, receipt: Receipt) -> None:

@@ -188,6 +188,22 @@ class Runtime:
         results = self.plugins.call("context_inject", memory=memory, prompt=prompt)
         return [Injection(result) if isinstance(result, str) else result for result in results if result]
 
+    def known_fix(self, workspace: Workspace, session: str, output: str) -> Injection | None:
+        """What to add after a failed tool's `output`, if the error was fixed before. None of `output` is stored.
+
+        It is given once a conversation, counted from when its receipt is `logged`.
+        """
+        from dsh_memory.recall import injection
+
+        text, receipt = injection.after_failure(self.context(workspace), session, output)
+        return Injection(text, msgspec.json.decode(msgspec.json.encode(receipt))) if receipt else None
+
+    def standing_rules(self, workspace: Workspace, session: str) -> str:
+        """What a subagent of the conversation `session` is told at its start. Empty if there is nothing."""
+        from dsh_memory.recall import subagents
+
+        return "" if self._is_silent(workspace, session) else subagents.standing_rules(self.context(workspace))
+
     def logged(self, workspace: Workspace, receipt: Mapping[str, Any]) -> None:
         from dsh_memory.recall import injection
 

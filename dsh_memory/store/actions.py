@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from dsh_memory.store.records import Action
+from dsh_memory.store.records import Action, Message
 from dsh_memory.text.redact import redact
 from dsh_memory.text.strings import shorten, well_formed
 
@@ -40,6 +40,25 @@ def line_of(action: Action) -> str:
 def text_of(actions: Sequence[Action]) -> str:
     """A line each."""
     return "\n".join(map(line_of, actions))
+
+
+def in_short(actions: Sequence[Action]) -> str:
+    """For a model: the last errors, what was changed, and what was run after an error."""
+    failures = [a for a in dict.fromkeys(actions) if not a.ok and a.tool in ("run", "other")][-2:]
+    since = actions[actions.index(failures[0]) :] if failures else ()
+    ran = list(dict.fromkeys(a.target for a in reversed(since) if a.ok and a.tool == "run"))[:3]
+    files = list(dict.fromkeys(a.target for a in (*since, *actions) if a.ok and a.tool == "edit"))
+    parts = [f"{shorten(a.target, 60)} failed: {shorten(a.detail, 120)}" for a in failures]
+    parts += [f"changed {shorten(', '.join(files), 100)}"] if files else []
+    parts += [f"then passed: {', '.join(shorten(command, 60) for command in reversed(ran))}"] if ran else []
+    return "; ".join(parts)
+
+
+def places_named(note: str, messages: Sequence[Message]) -> list[str]:
+    """The branches and folders in which `messages` worked and that `note` names: what "this package" stood for."""
+    folders = (a.target.rpartition("/")[0] for m in messages for a in m.actions if a.tool == "edit")
+    places = {*(m.branch for m in messages), *(folder for path in folders for folder in path.split("/"))}
+    return sorted(place for place in places if place and re.search(rf"(?a)(?<!\w){re.escape(place)}(?!\w)", note))
 
 
 def _bounded(actions: Sequence[Action]) -> list[Action]:

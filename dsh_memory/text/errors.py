@@ -12,6 +12,8 @@ import msgspec
 
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _LOCATION = re.compile(r"([\w.-]+\.[A-Za-z]\w{0,5})(?:(?::\d+){1,2}|\(\d+, ?\d+\))(?: -|:)")
+_PREFIX = re.compile(r"^ *(E|npm error|npm ERR!|Uncaught) +")
+_LABEL = re.compile(r" *\S+( \S+)?: ")
 _TEMPORARY = re.compile(r"(?:/private)?(?:/tmp|/var/tmp|/var/folders|[a-z]:/users/[^/]+/appdata/local/temp)/[^\s'\"]*")
 _FOLDERS = re.compile(r"(?<![\w.@-])(?:[a-z]:|~)?(?:/[\w.@+-]+)*/(?=[\w.])")
 _WORD = re.compile(r"[\u4e00-\u9fff]{1,2}|[^\W\u4e00-\u9fff]+(?:[-./+]+[^\W\u4e00-\u9fff]+)*", re.UNICODE)
@@ -29,7 +31,7 @@ false none permission denied such file files directory found compilation compile
 lifecycle above below details more output ld collect2 problem problems warning warnings
 错误 失败 命令 执行 构建 测试 编译 退出 码 未知 超时"""
 _GENERIC = frozenset(_GENERIC_WORDS.split())
-_KEY_WORDS = 2
+_KEY_WORDS, _TELLING_WORDS = 2, 4
 _LINE_CHARS = 1000
 
 
@@ -63,12 +65,16 @@ def _words(line: str) -> list[str]:
 
 
 def _signature(error: str) -> list[str]:
-    """The words of a stored error from its first telling one on. A person seldom pastes what comes before."""
+    """The words of a stored error's message. What labels it changes with the caller, and is seldom pasted."""
     place = _LOCATION.search(error)
-    message = error[place.end() :] if place else error
+    message = _PREFIX.sub("", error[place.end() :] if place else error)
     words = _words(message.rpartition(" ")[0] if message.endswith("…") else message)
-    start = next((at for at, word in enumerate(words) if word not in _GENERIC), len(words))
-    return words[max(min(start, len(words) - _KEY_WORDS), 0) :] if start < len(words) else []
+    while label := _LABEL.match(message):
+        message, rest = message[label.end() :], words[len(_words(label[0])) :]
+        if len(rest) < _TELLING_WORDS or _GENERIC.issuperset(rest):
+            break
+        words = rest
+    return [] if _GENERIC.issuperset(words) else words
 
 
 def _key(words: list[str]) -> str:
