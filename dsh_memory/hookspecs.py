@@ -41,6 +41,7 @@ class Call(Struct, frozen=True):
     memory: Memory
     session: str = ""
     said: Sequence[Message] = ()
+    progress: Callable[[int, int], None] | None = None  # takes the work done and the work in all, where it can be shown
 
 
 class Tool(Struct, frozen=True):

@@ -257,15 +257,23 @@ class Memory:
 
         return history.undo(self._context, revision_id)
 
-    def forget(self, target: str, dry_run: bool = False) -> Forgotten:
+    def forget(
+        self,
+        target: str,
+        dry_run: bool = False,
+        *,
+        also: Sequence[str] = (),
+        progress: Callable[[int, int], None] | None = None,
+    ) -> Forgotten:
         """Erase a text, a note (by id) or a conversation (by id) from every layer. It cannot be undone.
 
-        Returns what was `.erased`, or with `dry_run` would be, and the places that stay `.unreached`.
-        Raises for a target too short to tell what is meant.
+        Returns what was `.erased`, or with `dry_run` would be, the places that stay `.unreached`, our files in
+        which it is `.remaining`, and other `.mentions`. Those go too if `also` has their ids, or "all".
+        Calls `progress(done, total)`. Raises for a target too short to tell what is meant, or an unknown mention.
         """
         from dsh_memory import forget
 
-        return forget.forget(self._context, target, dry_run=dry_run)
+        return forget.forget(self._context, target, dry_run=dry_run, also=also, progress=progress)
 
     def switch(self, session: str, *, on: bool) -> None:
         """Stop or resume capture and recall in one conversation. Raises if `session` is empty."""

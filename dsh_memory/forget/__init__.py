@@ -4,35 +4,63 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from dsh_memory.core.context import Context
 from dsh_memory.evidence import quotes
-from dsh_memory.forget import targets
+from dsh_memory.forget import mentions, remains, targets
+from dsh_memory.forget.mentions import Mention
 from dsh_memory.i18n import DshMemoryError, Notice
-from dsh_memory.store import exclusions, receipts, scrub, topics, turns
-from dsh_memory.store.layer import Layer
-from dsh_memory.store.records import parse_message_key
-from dsh_memory.store.scrub import Erased, ForgetSet
-from dsh_memory.store.transaction import Transaction, change, recover
-from dsh_memory.text.strings import folded, well_formed
+from dsh_memory.store import exclusions, journals, ledger, passages, receipts, scrub, sections, sweep, topics, turns
+from dsh_memory.store.layer import SCRATCH, Layer
+from dsh_memory.store.scrub import ForgetSet
+from dsh_memory.store.transaction import change, recover
+from dsh_memory.text.redact import redact
+from dsh_memory.text.strings import folded, shorten, well_formed
+
+Progress = Callable[[int, int], None]
+_MOST_NAMED = 20
+_STEPS = 1000  # of each stage: searching, erasing, and the closing scan
+
+
+class Erased(Struct, frozen=True):
+    file: str
+    text: str
 
 
 class Forgotten(Struct, frozen=True):
-    """What was erased or, in a dry run, would be. `unreached` names the copies that are not ours to erase."""
+    """What was erased or, in a dry run, would be. `unreached` says in sentences which copies stay.
+
+    `mentions` come close to the target, and stay unless chosen. `remaining` are the files that still hold it.
+    """
 
     target: targets.Target
     erased: list[Erased]
     unreached: list[str]
     dry_run: bool
+    mentions: list[Mention] = []
+    remaining: list[str] = []
 
 
-def forget(context: Context, target: str, *, dry_run: bool) -> Forgotten:
-    if not isinstance(target, str) or len(folded(target[:100])) < 2:
+def forget(
+    context: Context, target: str, *, dry_run: bool, also: Collection[str] = (), progress: Progress | None = None
+) -> Forgotten:
+    if len(folded(target[:100])) < 2:
         raise DshMemoryError("forget.tooShort")
     if len(target) > turns.MAX_MESSAGE_CHARS:
         raise DshMemoryError("input.tooLong", length=len(target), limit=turns.MAX_MESSAGE_CHARS)
+
+    def paced(stage: int, count: int) -> Iterator[None]:
+        for done in range(1, count + 1):
+            yield
+            if progress and (done % 100 == 0 or done == count):
+                progress(stage * _STEPS + done * _STEPS // count, _STEPS * (2 if dry_run else 3))
+
     layers, now = context.every_layer(), context.now()
     for layer in layers:
         recover(layer)
@@ -43,31 +71,46 @@ def forget(context: Context, target: str, *, dry_run: bool) -> Forgotten:
         salt = os.urandom(8).hex()
         aims = [exclusions.of_text(phrase, now, salt) for phrase in aimed.phrases]
         _exclude(context, aims + ([exclusions.of("session", aimed.session, now)] if aimed.session else []))
-    forgotten = targets.trace(context, present, aimed, kind)
-    for found in forgotten.values():
-        aimed.messages |= found.messages
-        aimed.blocks |= found.blocks | found.episodes
-    sessions = {aimed.session, *(parse_message_key(key)[0] for key in aimed.messages)} - {""}
+    found, strays = _search(present, aimed, paced)
+    stamps = {layer: _version(layer) for layer in present}
+    forgotten, near = _trace(context, found, aimed, kind, also)
+    for own in forgotten.values():
+        aimed.messages |= own.messages
+        aimed.blocks |= own.blocks | own.episodes
+    sessions = {aimed.session, *map(scrub.conversation_in, aimed.messages)} - {""}
+    knowing = sessions | receipts.given_to(context.state_dir, aimed.notes.keys()).keys()
     if not dry_run:
-        knowing = sessions | receipts.given_to(context.state_dir, aimed.notes).keys()
         traces = [exclusions.of("message", key, now) for key in aimed.messages]
         traces += (exclusions.of("note", key, now) for key in aimed.notes)
         _exclude(context, traces + [exclusions.of("echo", session, now) for session in knowing])
-    erased: list[Erased] = []
-    unreached = [Notice("forget.hostLogs"), Notice("forget.git")]
-    for layer in present:
+        for layer in present:
+            if _version(layer) != stamps[layer]:  # a job may have written a section meanwhile
+                targets.trace_sections(layer, forgotten[layer])
+
+    erased, notices, work = list[Erased](), list[Notice](), _in_order(forgotten, found)
+    for _, (layer, name) in zip(paced(1, len(work)), work, strict=True):
         try:
-            gone, unread = _erase(context, layer, forgotten[layer], dry_run)
-        except DshMemoryError as error:  # one folder that cannot be written must not spare the others
-            gone, unread = [], [error.notice]
-        erased += gone
-        unreached += (
-            Notice("forget.unread", {"cause": cause.say(context.settings.spoken_language)}) for cause in unread
-        )
-    unreached += (Notice("forget.away", {"path": str(layer.root)}) for layer in layers[1:-1] if layer not in present)
+            gone = scrub.scrub(layer, name, forgotten[layer], now, dry_run=dry_run)
+            erased += (Erased(str(layer.path(name)), _shown(text)) for text in gone)
+        except DshMemoryError as error:  # one file that cannot be read or written must not spare the others
+            notices.append(Notice("forget.unread", {"cause": context.explain(error)}))
     if not dry_run:
+        for layer in present:
+            if layer.stamp(topics.FILE) and stamps[layer] != _version(layer):
+                topics.refresh(layer, now.date())
         _erase_derived(context, layers, aimed, sessions)
-    return Forgotten(kind, erased, [notice.say(context.settings.spoken_language) for notice in unreached], dry_run)
+        own_files = (path for path in context.state_dir.iterdir() if path.name != "bundle")
+        folders = [*own_files, *(place for layer in present for place in remains.places(layer))]
+        strays = list({path: None for folder in folders for path in sweep.files(folder)}) if aimed.phrases else []
+    scanned = (path for _, path in zip(paced(2, 0 if dry_run else len(strays)), strays, strict=True))
+    remaining = sorted(remains.holding(strays if dry_run else scanned, aimed))
+
+    notices += _naming("forget.remains", remaining)
+    notices += (Notice("forget.away", {"path": str(layer.root)}) for layer in layers[1:-1] if layer not in present)
+    notices += (Notice("forget.git"), Notice("forget.hostLogs", {"path": str(context.home / "sessions")}))
+    notices += _naming("forget.hostLog", remains.host_logs(context, knowing))
+    unreached = list(dict.fromkeys(notice.say(context.settings.spoken_language) for notice in notices))
+    return Forgotten(kind, erased, unreached, dry_run, [replace(m, text=_shown(m.text)) for m in near], remaining)
 
 
 def _bare(target: str) -> str:
@@ -77,22 +120,76 @@ def _bare(target: str) -> str:
     return bare if len(folded(bare[:100])) >= 2 else target
 
 
+def _version(layer: Layer) -> object:
+    return [layer.stamp(name) for name in (sections.FILE, ledger.FILE, topics.FILE)]
+
+
+def _shown(text: str) -> str:
+    return shorten(redact(text), 160)
+
+
+def _naming(key: str, paths: Sequence[str]) -> list[Notice]:
+    more = [Notice("reply.more", {"count": len(paths) - _MOST_NAMED})] if paths[_MOST_NAMED:] else []
+    return [Notice(key, {"path": path}) for path in paths[:_MOST_NAMED]] + more
+
+
 def _exclude(context: Context, entries: list[exclusions.Exclusion]) -> None:
     with change(context.global_layer) as transaction:
         exclusions.add(transaction, entries)
 
 
-def _erase(context: Context, layer: Layer, forgotten: ForgetSet, dry_run: bool) -> tuple[list[Erased], list[Notice]]:
-    preview = Transaction(layer)
-    result = scrub.scrub(preview, forgotten, context.now())
-    if dry_run or preview.is_empty:
-        return result
-    with change(layer) as transaction:
-        targets.trace_sections(layer, forgotten)  # a job may have written one meanwhile
-        result = scrub.scrub(transaction, forgotten, context.now())
-    if layer.stamp(topics.FILE):
-        topics.refresh(layer, context.now().date())
-    return result
+def _search(
+    layers: list[Layer], aimed: ForgetSet, paced: Callable[[int, int], Iterator[None]]
+) -> tuple[dict[Layer, set[str]], list[str]]:
+    """The files that may hold the thing or a mention: ours by layer and name, and the paths of any others."""
+    sieve, found, strays = sweep.Sieve(aimed.phrases, [aimed.session], near=True), dict[Layer, set[str]](), list[str]()
+    listed = [(layer, path) for layer in layers for place in remains.places(layer) for path in sweep.files(place)]
+    hits = {pair for _, pair in zip(paced(0, len(listed)), listed, strict=True) if sweep.may_hold(pair[1], sieve)}
+    for layer in layers:
+        paths = {path for owner, path in hits if owner is layer}
+        ours = {*passages.markdown_files(layer), topics.FILE, *_logs(layer)} if paths else set()
+        found[layer] = set()
+        for path in paths:
+            name = Path(path).relative_to(layer.root if Path(path).is_relative_to(layer.root) else Path(path).parent)
+            if name.as_posix() in ours:
+                found[layer].add(name.as_posix())
+            elif not name.is_relative_to(SCRATCH):
+                strays.append(path)
+    return found, strays
+
+
+def _logs(layer: Layer) -> list[str]:
+    """The turns, and then the records that lead to them. The others hold no text, and must outlive what they list."""
+    kept = (exclusions.FILE, journals.ORIGINS, ledger.FILE)
+    state = [name for name in layer.names(".state", ".jsonl", deep=True) if name not in kept]
+    return [*state, *scrub.log_files(layer), ledger.FILE]
+
+
+def _trace(
+    context: Context, found: dict[Layer, set[str]], aimed: ForgetSet, kind: targets.Target, also: Collection[str]
+) -> tuple[dict[Layer, ForgetSet], list[Mention]]:
+    """What goes, with the mentions that `also` names, and the mentions that stay."""
+    forgotten = targets.trace(context, found, aimed, kind)
+    near = mentions.find(forgotten)
+    if unknown := {*also} - {"all", *(mention.id for mention in near)}:
+        raise DshMemoryError("forget.noMention", id=min(unknown)[:40])
+    aimed.chosen = {folded(mention.text) for mention in near if mention.id in also or "all" in also}
+    if aimed.chosen:
+        forgotten = targets.trace(context, found, aimed, kind)
+        near = mentions.find(forgotten)
+    return forgotten, near
+
+
+def _in_order(forgotten: dict[Layer, ForgetSet], found: dict[Layer, set[str]]) -> list[tuple[Layer, str]]:
+    """What was derived goes before what leads to it, so that a `forget` that was cut off can be run again."""
+    prose = [
+        (name in found[layer], passages.holds_notes(layer, name), name, layer)
+        for layer, own in forgotten.items()
+        for name in own.files
+        if name.endswith(".md") and not re.search(r"[\\:]|\.\./", name) and layer.stamp(name)
+    ]
+    documents = [(layer, name) for *_, name, layer in sorted(prose, key=lambda item: item[:3])]
+    return documents + [(layer, name) for layer in forgotten for name in _logs(layer) if layer.stamp(name)]
 
 
 def _erase_derived(context: Context, layers: list[Layer], forgotten: ForgetSet, sessions: set[str]) -> None:
@@ -103,12 +200,16 @@ def _erase_derived(context: Context, layers: list[Layer], forgotten: ForgetSet, 
             item.key.removeprefix("message:") in forgotten.messages
             or item.id in forgotten.notes
             or item.id in forgotten.blocks
-            or item.source == "task"
+            or item.source in ("task", "handoff")
             or receipt.session == forgotten.session
             or forgotten.is_in(item.text)
         ),
     )
     for layer in layers:
+        if cached := [name for name, _ in layer.scan(SCRATCH, deep=True)]:
+            with suppress(DshMemoryError), change(layer) as transaction:  # the closing scan names what is left
+                for name in cached:
+                    transaction.delete(name)
         layer.drop_caches()
     quotes.drop_cache()
     context.finder.purge(layers)

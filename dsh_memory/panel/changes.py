@@ -95,14 +95,18 @@ class Forget(Operation, frozen=True):
 
     target: str
     confirmed: bool = False
+    also: tuple[str, ...] = ()
 
     def run(self, request: PanelRequest) -> object:
-        found = request.localised.forget(self.target, dry_run=not self.confirmed)
+        found = request.localised.forget(self.target, dry_run=not self.confirmed, also=self.also)
         return {
             "count": len(found.erased),
             "files": len({item.file for item in found.erased}),
             "items": [] if self.confirmed else found.erased[:_PREVIEWED],
             "unreached": found.unreached,
+            "mentions": [] if self.confirmed else found.mentions[:_PREVIEWED],
+            "mentioned": len(found.mentions),
+            "remaining": len(found.remaining),
         }
 
 

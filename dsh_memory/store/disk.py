@@ -71,14 +71,14 @@ def temporary_name(path: Path) -> Path:
     return path.with_name(f".{path.name}.tmp")
 
 
-def replace(path: Path, data: bytes, *, locked: bool = False) -> None:
+def replace(path: Path, data: bytes | Iterable[bytes], *, locked: bool = False) -> None:
     """Write atomically. Under a lock the temporary name is fixed, so the next write clears what a crash left."""
     make_folder(path.parent)
     temporary = temporary_name(path if locked else Path(f"{path}.{os.getpid()}-{threading.get_ident()}"))
     temporary.unlink(missing_ok=True)
     try:
         with open(temporary, "xb", opener=_private) as file:
-            file.write(data)
+            file.writelines([data] if isinstance(data, bytes) else data)
             file.flush()
             os.fsync(file.fileno())
         with suppress(FileNotFoundError):

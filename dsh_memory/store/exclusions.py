@@ -9,16 +9,14 @@ from typing import Literal
 
 from msgspec import Struct
 
-from dsh_memory.store import disk, markdown
+from dsh_memory.store import actions, disk, markdown
 from dsh_memory.store.layer import Layer
 from dsh_memory.store.records import Message, message_key
 from dsh_memory.store.transaction import Transaction
-from dsh_memory.text import strings
+from dsh_memory.text import phrases, strings
 from dsh_memory.text.strings import folded
 
 FILE = ".state/exclusions.jsonl"  # in the global layer, since it holds for every project
-_INSIDE_WORD = re.compile(r"(?<=[a-z])[a-z]|(?<=\d)\d")
-_PLURAL = re.compile(r"e?s(?![a-z])")
 _START = re.compile(r"[a-z]+|\d+|\S")
 
 
@@ -29,6 +27,7 @@ class Exclusion(Struct, frozen=True, omit_defaults=True):
     length: int = 0  # text: of the folded phrase
     salt: str = ""
     lead: int = 0  # text: four bits of its first character, which spare hashing most of what is checked
+    name: bool = False  # text: it counts only with a capital
 
 
 def of(what: Literal["message", "session", "note", "echo", "off", "on"], key: str, now: dt.datetime) -> Exclusion:
@@ -36,13 +35,13 @@ def of(what: Literal["message", "session", "note", "echo", "off", "on"], key: st
 
 
 def of_text(phrase: str, now: dt.datetime, salt: str) -> Exclusion:
-    phrase = folded(phrase)
-    return Exclusion("text", disk.digest(salt + phrase), now, len(phrase), salt, ord(phrase[0]) % 16)
+    """`phrase` is from `phrases.phrase_of`."""
+    plain = folded(phrase)
+    return Exclusion("text", disk.digest(salt + plain), now, len(plain), salt, ord(plain[0]) % 16, plain != phrase)
 
 
-def counts_as_match(text: str, start: int, end: int) -> bool:
-    """A phrase must stand as whole words, or their plural: forgetting "Maria" is not about "MariaDB"."""
-    return not _INSIDE_WORD.match(text, start) and (not _INSIDE_WORD.match(text, end) or bool(_PLURAL.match(text, end)))
+def said_in(message: Message) -> str:
+    return f"{message.text}\n{actions.text_of(message.actions)}" if message.actions else message.text
 
 
 def add(transaction: Transaction, exclusions: Iterable[Exclusion]) -> None:
@@ -80,26 +79,26 @@ class Exclusions:
         since = time.timestamp() if time else 0.0
         if since < self._until.get(("note", disk.digest(markdown.text_hash(text))), float("-inf")):
             return True
-        phrases = [entry for entry in self._phrases if since < entry.time.timestamp()]
-        folded = strings.folded(text) if phrases else ""
+        wanted = [entry for entry in self._phrases if since < entry.time.timestamp()]
+        folded = strings.folded(text) if wanted else ""
         starts: dict[int, list[int]] = {}
         for word in _START.finditer(folded):
             starts.setdefault(ord(word[0][0]) % 16, []).append(word.start())
         return any(
-            disk.digest(entry.salt + folded[start : start + entry.length]) == entry.hash
-            and counts_as_match(folded, start, start + entry.length)
-            for entry in phrases
+            disk.digest(entry.salt + (found := folded[start : start + entry.length])) == entry.hash
+            and phrases.holds(text, found.title() if entry.name else found)
+            for entry in wanted
             for start in starts.get(entry.lead, ())
         )
 
     def is_echo(self, reply: Message, asked: str) -> bool:
         """Whether the assistant repeats, unasked, a forgotten thing that is still in that conversation's context."""
         knows = ("echo", disk.digest(reply.session)) in self._until
-        return knows and self.blocks_text(reply.text) and not self.blocks_text(asked)
+        return knows and self.blocks_text(said_in(reply)) and not self.blocks_text(asked)
 
     def blocks(self, message: Message) -> bool:
         return self.blocks_source(message.session, message.id, message.time) or self.blocks_text(
-            message.text, message.time
+            said_in(message), message.time
         )
 
 

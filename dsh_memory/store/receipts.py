@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import datetime as dt
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from dsh_memory.store import disk
+from dsh_memory.store import disk, sweep
 from dsh_memory.store.records import Scope, Source
 
 
@@ -85,10 +85,15 @@ def window(state_dir: Path, session: str) -> Window:
     return seen
 
 
-def given_to(state_dir: Path, note_ids: set[str]) -> dict[str, set[str]]:
+def _files(state_dir: Path, wanted: Callable[[bytes], object]) -> list[Path]:
+    paths = (path for path in sweep.files(state_dir / "conversations") if path.endswith(".jsonl"))
+    return [Path(path) for path in paths if any(map(wanted, sweep.pieces(path)))]
+
+
+def given_to(state_dir: Path, note_ids: Collection[str]) -> dict[str, set[str]]:
     """The conversations that were given any of these notes, with the texts that have not expired."""
     found: dict[str, set[str]] = {}
-    for path in state_dir.glob("conversations/*.jsonl") if note_ids else ():
+    for path in _files(state_dir, sweep.Sieve(keys=note_ids).passes) if note_ids else ():
         for receipt in disk.decode_lines(disk.read_bytes(path), Receipt):
             for item in receipt.items:
                 if item.source == "note" and item.id in note_ids:
@@ -113,8 +118,8 @@ def blanked(receipt: Receipt, message: PicksMessage, item: PicksItem) -> Receipt
 
 
 def blank(state_dir: Path, message: PicksMessage, item: PicksItem) -> None:
-    """`blanked`, in every conversation."""
-    for path in state_dir.glob("conversations/*.jsonl"):
+    """`blanked`, in every conversation that still has any text."""
+    for path in _files(state_dir, lambda data: b'"text":' in data or b'"message":' in data):
         with disk.explained(path), disk.lock(state_dir / "conversations.lock"):
             before = disk.read_bytes(path)
             after = disk.encode_lines(blanked(r, message, item) for r in disk.decode_lines(before, Receipt))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from dsh_memory import Call, DshMemoryError, Reply
 from dsh_memory.plugins.declare import command
 from dsh_memory.plugins.wording import Wording
@@ -9,18 +11,32 @@ from dsh_memory.plugins.wording import Wording
 _PREVIEWED = 50
 
 
-@command("forget", "<text | id | session>", ("yes",))
+@command("forget", "<text | id | session> [+mention…]", ("yes", "all"))
 def forget(call: Call, words: str, flags: set[str]) -> Reply:
-    wording, result = Wording(call.memory), call.memory.forget(words, dry_run="yes" not in flags)
+    also = ["all"] if "all" in flags else []
+    while chosen := re.search(r"\s\+(m[0-9a-f]{6})(\s+|$)", words):
+        words, also = f"{words[: chosen.start()]} {words[chosen.end() :]}".strip(), [*also, chosen[1]]
+        if words.endswith(" --yes"):  # ids that were added to the end of the command
+            words, flags = words.removesuffix(" --yes"), {*flags, "yes"}
+    wording = Wording(call.memory)
+    result = call.memory.forget(words, dry_run="yes" not in flags, also=also, progress=call.progress)
     counts = {"count": len(result.erased), "files": len({item.file for item in result.erased})}
-    if result.erased and not result.dry_run:
-        # Without the text: the host logs a command's result.
-        lines = [wording.say("forget.done", **counts)]
-    elif result.erased:
-        shown = wording.at_most(_PREVIEWED, [f"{item.file}: {item.text}" for item in result.erased])
-        lines = [wording.say("forget.preview", **counts), *(f"  {x}" for x in shown), wording.say("forget.confirm")]
+
+    def listed(lines: list[str]) -> list[str]:
+        return [f"  {line}" for line in wording.at_most(_PREVIEWED, lines)]
+
+    if not result.erased:
+        lines = [wording.say("forget.noExact" if result.mentions or result.remaining else "forget.nothing")]
+    elif result.dry_run:
+        shown = listed([f"{item.file}: {item.text}" for item in result.erased])
+        lines = [wording.say("forget.preview", **counts), *shown, wording.say("forget.confirm")]
     else:
-        lines = [wording.say("forget.nothing")]
+        lines = [wording.say("forget.partly" if result.remaining else "forget.done", **counts)]
+    if result.mentions:
+        # Once it is erased, without any text: the host logs a command's result.
+        shown = listed([f"+{item.id} {item.file}{f': {item.text}' * result.dry_run}" for item in result.mentions])
+        lines += [wording.say("forget.mentions", count=len(result.mentions)), *shown]
+        lines += [wording.say("forget.choose", id=result.mentions[0].id)] * result.dry_run
     return wording.lines([*lines, *result.unreached], result)
 
 

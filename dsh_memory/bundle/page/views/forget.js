@@ -12,9 +12,9 @@ export function ForgetDialog({ target, name }) {
   const heading = React.useId()
   React.useEffect(() => dialog.current.showModal(), [])
   const close = () => dialog.current.close()
-  const erase = async () => {
+  const erase = async (also) => {
     try {
-      setOutcome({ done: await session.change('forget', { target, confirmed: true }) })
+      setOutcome({ done: await session.change('forget', { target, also, confirmed: true }) })
       session.set({ query: '', conversation: null })
     } catch (error) {
       setOutcome({ error })
@@ -32,7 +32,12 @@ export function ForgetDialog({ target, name }) {
     h('h2', { id: heading }, t(done ? 'panel.forgotten' : 'panel.forgetTitle')),
     done
       ? fragment(
-          h('div.dialog-body', null, h('p', null, t('forget.done', done)), unreached(done)),
+          h(
+            'div.dialog-body',
+            null,
+            h('p', null, t(done.remaining ? 'forget.partly' : 'forget.done', done)),
+            unreached(done),
+          ),
           h('div.buttons', null, h(Button, { tone: 'primary', autoFocus: true, onClick: close }, t('panel.close'))),
         )
       : h(Preview, { target, name, error, close, erase }),
@@ -43,14 +48,27 @@ const unreached = (result) => result.unreached.map((text) => h('p.hint', { key: 
 
 function Preview({ target, name, error, close, erase }) {
   const load = useLoad('forget', { target }, { once: true })
-  const item = ({ file, text }, key) =>
-    h('li', { key }, h('p.text', null, text), h('p.meta', { title: file }, file.split(/[\\/]/).slice(-3).join('/')))
+  const [also, setAlso] = React.useState([])
+  const place = (file) => h('p.meta', { title: file }, file.split(/[\\/]/).slice(-3).join('/'))
+  const item = ({ file, text }, key) => h('li', { key }, h('p.text', null, text), place(file))
+  const mention = ({ id, file, text }) => {
+    const onChange = (event) => setAlso(event.target.checked ? [...also, id] : also.filter((other) => other !== id))
+    const box = h('input', { type: 'checkbox', checked: also.includes(id), onChange })
+    return h('li', { key: id }, h('label.check', null, box, h('span.text', null, text)), place(file))
+  }
+  const more = (count) => count > 0 && h('p.hint', null, t('reply.more', { count }))
+  const nothing = (found) => (found.mentioned || found.remaining ? 'forget.noExact' : 'forget.nothing')
   const show = (found) =>
     fragment(
-      h('p', null, t(found.count ? 'forget.preview' : 'forget.nothing', found)),
+      h('p', null, t(found.count ? 'forget.preview' : nothing(found), found)),
       found.count > 0 && h('ul.doomed', { tabIndex: 0, 'aria-label': t('panel.forgetTitle') }, found.items.map(item)),
-      found.count > found.items.length &&
-        h('p.hint', null, t('reply.more', { count: found.count - found.items.length })),
+      more(found.count - found.items.length),
+      found.mentioned > 0 &&
+        fragment(
+          h('p', null, t('forget.mentions', { count: found.mentioned })),
+          h('ul.doomed', null, found.mentions.map(mention)),
+          more(found.mentioned - found.mentions.length),
+        ),
       unreached(found),
     )
   return fragment(
@@ -59,13 +77,13 @@ function Preview({ target, name, error, close, erase }) {
       null,
       h('p.quote.text', null, name),
       loaded(load, show),
-      error && h(Problem, { error, retry: erase }),
+      error && h(Problem, { error, retry: () => erase(also) }),
     ),
     h(
       'div.buttons',
       null,
       h(Button, { onClick: close }, t('panel.cancel')),
-      h(Button, { tone: 'danger', disabled: !load.data?.count, onClick: erase }, t('panel.forgetNow')),
+      h(Button, { tone: 'danger', disabled: !load.data?.count && !also.length, onClick: () => erase(also) }, t('panel.forgetNow')),
     ),
   )
 }

@@ -1,0 +1,62 @@
+"""Where a forgotten thing still stands: in our own folders, by their bytes, and in the host's logs."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from dsh_memory.core.context import Context
+from dsh_memory.i18n import DshMemoryError
+from dsh_memory.search import database, stored_bytes
+from dsh_memory.store import disk, scrub, sweep
+from dsh_memory.store.layer import DREAMS, PUBLISHED, Layer
+from dsh_memory.store.scrub import ForgetSet
+
+_HASH_OR_TIME = re.compile(r"[0-9a-f][0-9a-f:.T-]{7,}")
+
+
+def places(layer: Layer) -> list[Path]:
+    """Its folder, and the files beside it with any copies that an editor or a sync tool has made of them."""
+    beside = (layer.project.glob(f"*{name[:-3]}*") for name in (PUBLISHED, DREAMS) if layer.project)
+    return [layer.root, *(path for paths in beside for path in paths if path.is_file() and not path.is_symlink())]
+
+
+def holding(paths: Iterable[str], forgotten: ForgetSet) -> Iterator[str]:
+    """The files that hold the text, and those that cannot be read."""
+    sieve = sweep.Sieve(forgotten.phrases | forgotten.chosen)
+
+    def is_in(data: bytes) -> bool:
+        # The digits of a hash may match a code by chance.
+        text = _HASH_OR_TIME.sub(
+            lambda found: found[0] if any(phrase in found[0] or found[0] in phrase for phrase in long) else " ",
+            data.decode(errors="replace").replace("\\n", "\n").replace('\\"', '"'),
+        )
+        return forgotten.is_in(text)
+
+    def is_in_line(line: bytes) -> bool:
+        record = disk.decode_line(line, object)
+        return is_in(line) if record is None else any(map(forgotten.is_in, scrub.texts_in(record)))
+
+    long = [phrase for phrase in forgotten.phrases if len(phrase) >= 8]
+    for path in paths:
+        name = os.path.basename(path)
+        try:
+            if name.startswith(database.FILE):
+                pieces = stored_bytes.pieces(Path(path)) if name == database.FILE else ()
+                found = any(is_in(piece) for piece in pieces if sieve.passes(piece, binary=True))
+            elif name.endswith((".jsonl", ".json")):
+                found = any(map(is_in_line, sweep.lines(path, sieve)))
+            else:
+                found = any(map(is_in, filter(sieve.passes, sweep.pieces(path))))
+        except (OSError, DshMemoryError):
+            found = True
+        if found:
+            yield path
+
+
+def host_logs(context: Context, sessions: Iterable[str]) -> list[str]:
+    """The folders in which DSH keeps these conversations. It can archive one, but not delete it."""
+    names = {re.sub(r"[^A-Za-z0-9._-]", lambda found: f"~{ord(found[0]):04X}", session) for session in sessions}
+    return sorted(str(folder) for folder in context.home.glob("sessions/*/*") if folder.name in names)
