@@ -18,14 +18,13 @@ from dsh_memory.core.context import Clock, Context
 from dsh_memory.core.model import Model
 from dsh_memory.hookspecs import Injection, Prompt
 from dsh_memory.i18n import DshMemoryError
-from dsh_memory.learn import capture
+from dsh_memory.learn import capture, off
 from dsh_memory.notes import edit, expiry, reading, remarks
 from dsh_memory.recall import injection, lookup, visibility
 from dsh_memory.recall.lookup import Hit
-from dsh_memory.store import exclusions, settings_file, tasks
+from dsh_memory.store import settings_file, tasks
 from dsh_memory.store.records import Kind, Message, Note, Scope, Turn
 from dsh_memory.store.tasks import Task
-from dsh_memory.store.transaction import change
 from dsh_memory.transfer import legacy
 
 # These modules bring in all of learning, which takes longer to load than a first recall. Methods import them on use.
@@ -172,17 +171,20 @@ class Memory:
 
     def diary(self, day: str | dt.date | None = None) -> reading.DayText | None:
         """The diary of `day`, by default the latest, as `.day` and `.text`; or None. Raises if `day` is no day."""
-        return reading.page(self._context, "diary", day)
+        return reading.page(self._context, "diary", day, self._withheld())
 
     def letter(self, day: str | dt.date | None = None) -> reading.DayText | None:
         """The letters to the user of `day`, by default the latest; or None. Raises if `day` is no day."""
-        return reading.page(self._context, "letter", day)
+        return reading.page(self._context, "letter", day, self._withheld())
 
     def session(self, session: str | None = None) -> reading.Conversation | None:
         """A conversation's summary and logged messages, or None. By default the bound one, or else the latest."""
         session = session or self._context.session
         visibility.require_owner(self._context, unless_in=session)
-        return reading.conversation(self._context, session)
+        return reading.conversation(self._context, session, self._withheld())
+
+    def _withheld(self) -> set[str]:
+        return set() if self._context.session is None else visibility.withheld(self._context)
 
     def topics(self) -> list[Topic]:
         """The notes that rest on the user's words or approval, grouped by topic, the largest group first."""
@@ -280,8 +282,7 @@ class Memory:
         if not session:
             raise DshMemoryError("input.noSession")
         visibility.require_owner(self._context, unless_in=session)
-        with change(self._context.global_layer) as transaction:
-            exclusions.add(transaction, [exclusions.of("on" if on else "off", session, self._context.now())])
+        off.switch(self._context, session, on=on)
 
     def review(self, limit: int = 50, offset: int = 0) -> list[Candidate]:
         """Held notes first, then the quoted notes that could be published; each with its quotes and conflicts."""
@@ -347,9 +348,19 @@ class Memory:
         return propose.propose(self._context, proposal)
 
     def withdraw(self, reference: str) -> Note:
-        """`remove` at a model's wish, by id or by words that only one note holds. Raises for a published note too."""
-        note = visibility.named_note(self._context, reference)
-        return edit.remove(self._context, note.id, note.scope, tool_session=self._context.session or "")
+        """`remove` at a model's wish, by id or by words that only one note holds. Raises for a published note too.
+
+        The turns behind it are hidden from every conversation. So are the bound one's turns that say words no note has.
+        """
+        from dsh_memory.learn import propose
+
+        try:
+            note = visibility.named_note(self._context, reference)
+        except DshMemoryError as error:
+            if error.notice.key != "note.missing":
+                raise
+            note = None
+        return propose.withdraw(self._context, note, reference)
 
     def write(self, source: Literal["diary", "letter"], text: str) -> None:
         """Add a model's prose to today's diary or letter. Raises for an empty or overlong text."""

@@ -13,7 +13,7 @@ from dsh_memory.core.model import ModelError
 from dsh_memory.i18n import Notice
 from dsh_memory.learn import queue, recheck
 from dsh_memory.notes import edit, review
-from dsh_memory.recall import injection
+from dsh_memory.recall import injection, visibility
 from dsh_memory.store import state
 
 
@@ -47,6 +47,7 @@ def warnings(context: Context) -> list[str]:
     """What the reading so far has run into."""
     notices = [*context.warnings, *(notice for layer in context.layers for notice in list(layer.warnings.values()))]
     notices += context.finder.warnings
+    notices += (Notice("status.withdrawn", {"id": made.note.id}) for made in visibility.newly_withdrawn(context))
     if not context.project.accepted:
         notices.append(Notice("status.unaccepted"))
     return list(dict.fromkeys(notice.say(context.settings.spoken_language) for notice in notices))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -162,7 +162,8 @@ def _doctor(terminal: Terminal) -> Reply:
 
 def _chat_command(command: Command, terminal: Terminal, words: tuple[str, ...], **flags: bool) -> Reply:
     given = {flag for flag in command.flags if flags[flag.replace("-", "_")]}
-    return terminal.runtime.run(terminal.workspace, command, " ".join(words).strip(), given)
+    with terminal.progress(terminal.say("cli.searching")) if command.name == "forget" else nullcontext() as progress:
+        return terminal.runtime.run(terminal.workspace, command, " ".join(words).strip(), given, progress=progress)
 
 
 def _language(home: Path) -> str:

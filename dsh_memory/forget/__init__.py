@@ -186,7 +186,7 @@ def _in_order(forgotten: dict[Layer, ForgetSet], found: dict[Layer, set[str]]) -
         (name in found[layer], passages.holds_notes(layer, name), name, layer)
         for layer, own in forgotten.items()
         for name in own.files
-        if name.endswith(".md") and not re.search(r"[\\:]|\.\./", name) and layer.stamp(name)
+        if name.endswith(".md")
     ]
     documents = [(layer, name) for *_, name, layer in sorted(prose, key=lambda item: item[:3])]
     return documents + [(layer, name) for layer in forgotten for name in _logs(layer) if layer.stamp(name)]

@@ -9,7 +9,19 @@ from typing import Literal
 from msgspec.structs import replace
 
 from dsh_memory.core.context import Context
-from dsh_memory.store import blocks, episodes, journals, ledger, markdown, notes, receipts, scrub, sections, tasks, work
+from dsh_memory.store import (
+    blocks,
+    episodes,
+    journals,
+    ledger,
+    markdown,
+    notes,
+    receipts,
+    scrub,
+    sections,
+    tasks,
+    work,
+)
 from dsh_memory.store.layer import DREAMS, PUBLISHED, Layer
 from dsh_memory.store.records import KINDS, Evidence, Logged, Note
 from dsh_memory.store.scrub import ForgetSet, conversation_in
@@ -233,9 +245,10 @@ def trace_sections(layer: Layer, forgotten: ForgetSet) -> None:
     forgotten.episodes |= {key for key in found if key.startswith("episode:")}
     forgotten.episodes |= {key for key in written if forgotten.session and conversation_in(key) == forgotten.session}
     forgotten.blocks |= found
-    forgotten.files |= {name for key in found & written.keys() for name in _copies(written[key])}
+    names = {name for key in found & written.keys() for name in _copies(written[key])}
     for session in {forgotten.session, *map(conversation_in, forgotten.episodes)} - {""}:
-        forgotten.files.update(scrub.conversation_files(session))
+        names.update(scrub.conversation_files(session))
+    forgotten.files |= {name for name in names if re.fullmatch(r"[^\\:]+\.md", name) and layer.stamp(name)}
 
 
 def _is_batch(key: str) -> bool:

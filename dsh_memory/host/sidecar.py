@@ -103,6 +103,9 @@ class Methods:
         self._runtime.turn_end(workspace, msgspec.convert(turn, Turn))
         self._ticker.wake(_SETTLE_SECONDS)
 
+    def branched(self, workspace: Path, session: str, parent: str, time: str) -> None:
+        self._runtime.branched(workspace, session, parent, msgspec.convert(time, dt.datetime))
+
     def compacting(self, workspace: Path, session: str) -> None:
         self._runtime.compacting(workspace, session)
         self._ticker.wake(0)

@@ -11,7 +11,9 @@ import msgspec
 from dsh_memory.core.context import Context
 from dsh_memory.evidence import excerpts
 from dsh_memory.i18n import DshMemoryError
+from dsh_memory.learn import off
 from dsh_memory.store import actions, episodes, turns, work
+from dsh_memory.store.exclusions import said_in
 from dsh_memory.store.records import Action, Logged, Message, Route, Turn, role_of
 from dsh_memory.text.strings import well_formed
 
@@ -60,6 +62,7 @@ def logged(
 
 def admissible(context: Context, turn: Turn, *, imported: bool = False) -> list[Logged]:
     """The turn as it would be stored: nothing, unless a person spoke in it and memory was on."""
+    off.overhear(context, turn)
     if turn.subagent or not context.settings.notes_enabled or context.excluded.is_off(turn.session):
         return []
     for message in turn.messages:
@@ -69,7 +72,9 @@ def admissible(context: Context, turn: Turn, *, imported: bool = False) -> list[
     messages = [m for said in spoken if not (m := logged(context, said, turn.number, turn.route, imported)).is_empty]
     humans = [message for message in messages if not message.is_assistant]
     asked = "\n".join(message.text for message in humans)
-    kept = [m for m in messages if not excluded.blocks(m) and not (m not in humans and excluded.is_echo(m, asked))]
+    replies = (m for m in messages if m.is_assistant)
+    echoes = [m for m in replies if excluded.is_echo(m, asked) or off.is_echo(context, m.session, said_in(m), humans)]
+    kept = [m for m in messages if not excluded.blocks(m) and m not in echoes]
     # A reply may repeat what it answers, so it goes with any message that was excluded.
     return kept if humans and set(humans) <= set(kept) else [m for m in kept if not m.is_assistant]
 

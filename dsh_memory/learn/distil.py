@@ -13,7 +13,7 @@ from dsh_memory.core.context import Context
 from dsh_memory.core.model import ModelError, ModelRequest
 from dsh_memory.evidence.check import Verdict
 from dsh_memory.i18n import DshMemoryError
-from dsh_memory.learn import briefing, claims, proposals, task_events
+from dsh_memory.learn import briefing, claims, proposals, task_events, withdrawal
 from dsh_memory.learn.admit import Outcome, admit
 from dsh_memory.learn.briefing import Batch
 from dsh_memory.learn.proposals import Answer, label
@@ -80,6 +80,8 @@ def distil(context: Context, batch: Batch, total: Distilled, *, is_retry: bool) 
         outcomes = [admit(context, editors, *pair) for pair in zip(notes, verdicts, strict=False)]
         judged = [task_events.judged(e.event, v, route) for e, v in zip(events, verdicts[len(notes) :], strict=True)]
         recorded = task_events.record(editors["project"], [event for event in judged if event])
+        for wish in answer.forget:
+            withdrawal.by_distillation(context, editors, wish, said)
         _store_prose(context, editors["project"], answer, batch)
         turns.dequeue(editors["project"].transaction, {message.key for message in messages})
     reasons += ["status"] * judged.count(None)

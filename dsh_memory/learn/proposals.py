@@ -17,7 +17,7 @@ from dsh_memory.text.redact import redact
 from dsh_memory.text.strings import shorten, well_formed
 
 T = TypeVar("T")
-KEYS = ("notes", "tasks", "episodes", "keywords", "diary", "letter")
+KEYS = ("notes", "forget", "tasks", "episodes", "keywords", "diary", "letter")
 _MOST_ITEMS = 60
 _MOST_CUES = 16
 _SCOPES = {"global": "global", "user": "global", "全局": "global", "project": "project", "项目": "project"}
@@ -47,6 +47,14 @@ class TaskProposal(Struct, frozen=True):
     accepted: str = ""
 
 
+class Withdrawal(Struct, frozen=True):
+    """The user `asked` for a known `note`, or else the words `quote`, to be forgotten."""
+
+    asked: str
+    note: str = ""
+    quote: str = ""
+
+
 class Summary(Struct, frozen=True):
     turn: int
     summary: str
@@ -62,6 +70,7 @@ class Answer(Struct, frozen=True):
     keywords: tuple[str, ...] = ()
     prose: dict[str, str] = {}
     malformed: int = 0
+    forget: list[Withdrawal] = []
 
 
 def label(text: str | None, limit: int = 60) -> str:
@@ -83,11 +92,12 @@ def read(given: dict[str, Any]) -> Answer:
     notes, tasks = _items(listed["notes"], Proposal), _items(listed["tasks"], TaskProposal)
     summaries, keywords = _items(listed["episodes"], Summary), words(given.get("keywords"), 8)
     prose = {key: text for key in ("diary", "letter") if isinstance(text := given.get(key), str) and text.strip()}
-    is_empty = not (notes or tasks or summaries or prose)
+    forget = _items(_listed(given.get("forget")), Withdrawal)
+    is_empty = not (forget or notes or tasks or summaries or prose)
     if (listed["notes"] and not notes) or (is_empty and any(value for key, value in given.items() if key in listed)):
         raise ModelError("BAD_JSON")
     malformed = len(listed["notes"]) + len(listed["tasks"]) - len(notes) - len(tasks)
-    return Answer(notes, tasks, summaries, keywords, prose, malformed)
+    return Answer(notes, tasks, summaries, keywords, prose, malformed, forget)
 
 
 def _listed(given: object) -> list[object]:

@@ -6,12 +6,12 @@ from msgspec.structs import replace
 
 from dsh_memory.core.context import Context
 from dsh_memory.evidence import grounds
-from dsh_memory.learn import capture, claims
+from dsh_memory.learn import capture, claims, off, withdrawal
 from dsh_memory.learn.admit import Outcome, admit
 from dsh_memory.learn.proposals import Proposal
 from dsh_memory.notes import edit
 from dsh_memory.store import sections, turns
-from dsh_memory.store.records import Logged
+from dsh_memory.store.records import Logged, Note
 
 _RECENT_MESSAGES = 24
 
@@ -26,6 +26,7 @@ def _recent_messages(context: Context) -> list[Logged]:
 def propose(context: Context, proposal: Proposal) -> Outcome:
     proposal = replace(proposal, text=edit.checked_text(proposal.text))
     messages, known = _recent_messages(context), claims.known_notes(context)
+    off.refuse_echo(context, proposal.text, messages)
     grounded = claims.ground(proposal, messages, known)
     if grounded == "no_quote":  # a tool is often called without one
         replaced = " ".join(known[key].text for key in proposal.replaces if key in known)
@@ -37,8 +38,12 @@ def propose(context: Context, proposal: Proposal) -> Outcome:
         return admit(context, editors, grounded, None)
 
 
+def withdraw(context: Context, note: Note | None, words: str) -> Note:
+    return withdrawal.by_tool(context, note, words, _recent_messages(context))
+
+
 def write_prose(context: Context, source: str, text: str) -> None:
-    edit.checked_text(text)
+    off.refuse_echo(context, edit.checked_text(text), _recent_messages(context))
     session = context.session or ""
     # With no message to name, the bare session still lets a forgotten conversation take this with it.
     sources = [message.key for message in _recent_messages(context) if message.is_human] or [f"{session}#"]

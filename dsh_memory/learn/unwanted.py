@@ -47,6 +47,7 @@ def _rewords(editor: Editor, old: Note, new: Note, evidence: Sequence[Evidence],
     if not any(
         (a.key == b.key or (is_stale and a.session == b.session)) and (a.quote in b.quote or b.quote in a.quote)
         for a in editor.ledger.sources.get(old.id, ())
+        if a.quote or old.place == "rejected"  # not the turn in which it was removed: that may say what holds now
         for b in evidence
     ):
         return False

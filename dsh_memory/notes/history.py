@@ -11,7 +11,7 @@ from dsh_memory.core.context import Context
 from dsh_memory.i18n import DshMemoryError
 from dsh_memory.notes import edit, remarks
 from dsh_memory.notes.remarks import Remark
-from dsh_memory.store import blocks, episodes, ledger, notes, sections, tasks, turns
+from dsh_memory.store import blocks, episodes, ledger, notes, sections, sweep, tasks, turns
 from dsh_memory.store.editor import LIVE, Editor
 from dsh_memory.store.ledger import Author, Change
 from dsh_memory.store.records import Evidence, Note
@@ -82,6 +82,7 @@ def history(context: Context) -> list[Revision]:
 def undo(context: Context, revision_id: str | None = None) -> Revision:
     """Take back one revision: without an id, the newest that is not a job's upkeep or itself an undo."""
     revision = _choose(context, revision_id)
+    _check_is_whole(context, revision)
     scopes = {change.note.scope for change in revision.changes}
     is_prose = revision.author == "distillation" or revision.files
     layers = [layer for layer in context.layers if layer.scope in scopes or (is_prose and layer is context.project)]
@@ -91,6 +92,19 @@ def undo(context: Context, revision_id: str | None = None) -> Revision:
         if is_prose:
             _undo_prose(editors["project"], revision.id)
     return revision
+
+
+def _check_is_whole(context: Context, revision: Revision) -> None:
+    """The global ledger shows its half of what another project did. Undoing that half alone could lose a note."""
+    if revision.files or any(change.note.scope == "project" for change in revision.changes):
+        return
+    sieve = sweep.Sieve(keys=[revision.id])
+    for layer in context.every_layer()[1:-1]:
+        written = sweep.records(layer, [sections.FILE] * (revision.author == "distillation"), sections.Section, sieve)
+        if any(sweep.records(layer, [ledger.FILE], Change, sieve)) or any(section.file for section in written):
+            raise DshMemoryError("undo.elsewhere", id=revision.id, path=str(layer.project))
+    if any(change.action == "move" for change in revision.changes):
+        raise DshMemoryError("undo.half", id=revision.id)
 
 
 def _is_implied(context: Context, revision: Revision) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime as dt
 import re
+from collections.abc import Set
 
 from msgspec import Struct
 
@@ -43,14 +44,18 @@ def parse_day(context: Context, day: str | dt.date) -> dt.date:
         raise DshMemoryError("input.day", value=text[:40]) from None
 
 
-def page(context: Context, source: str, day: str | dt.date | None) -> DayText | None:
+def page(context: Context, source: str, day: str | dt.date | None, hidden: Set[str] = frozenset()) -> DayText | None:
     """The diary or the letters of `day`, or of the latest day that has any."""
     if day is None:
         names = [name for layer in context.layers for name in layer.names(sections.FOLDERS[source])]
         chosen = max(filter(None, map(turns.day_of, names)), default=None)
     else:
         chosen = parse_day(context, day)
-    texts = [sections.readable(layer, sections.day_file(source, chosen)) for layer in context.layers] if chosen else []
+    texts = (
+        [sections.readable(layer, sections.day_file(source, chosen), hidden) for layer in context.layers]
+        if chosen
+        else []
+    )
     return DayText(chosen, "\n\n".join(filter(None, texts))) if chosen and any(texts) else None
 
 
@@ -61,8 +66,8 @@ def latest_session(context: Context) -> str | None:
     return None
 
 
-def conversation(context: Context, session: str | None) -> Conversation | None:
-    """One conversation, or the latest."""
+def conversation(context: Context, session: str | None, hidden: Set[str] = frozenset()) -> Conversation | None:
+    """One conversation, or the latest, without the messages and turns that are `hidden`."""
     session = session or latest_session(context)
     if session is None:
         return None
@@ -72,6 +77,9 @@ def conversation(context: Context, session: str | None) -> Conversation | None:
     messages = [
         Message(m.id, m.session, m.time, m.speaker, redact(m.text), m.actions, m.branch)
         for m in turns.of_session(context.project, session)
+        if hidden.isdisjoint((m.key, episodes.section_id(session, m.turn)))
     ]
+    numbered = ((line, re.search(r"\d\d:\d\d \[?#(\d+)", line)) for line in text.split("\n"))
+    text = "\n".join(line for line, n in numbered if not (n and episodes.section_id(session, int(n[1])) in hidden))
     summary = text.replace(" <!-- draft -->", "")
     return Conversation(session, summary, messages, context.excluded.is_off(session)) if text or messages else None

@@ -40,7 +40,11 @@ def replace(call: Call, reference: str, text: str, quote: str, accepted: str) ->
 
 
 def remove(call: Call, reference: str) -> str:
-    return f"Removed note {call.memory.withdraw(reference).id}. The user can bring it back with /memory undo."
+    note = call.memory.withdraw(reference)
+    return (
+        f"Removed note {note.id}, and hid the turns that it came from. If the user asked you to forget it, tell them "
+        f"that /memory forget {note.id} erases it for good, and that /memory undo brings it back."
+    )
 
 
 def read(call: Call, kind: Kind | None, scope: Scope | None) -> str:

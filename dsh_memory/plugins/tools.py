@@ -73,8 +73,8 @@ def tool_register() -> list[Tool]:
         Tool(
             "memory",
             "Long-term memory. add: save text, one sentence, with quote, the user's exact words for it. "
-            "replace: note id becomes text. remove: note id. diary, letter: write text, or read a day (YYYY-MM-DD). "
-            "search: query.",
+            "replace: note id becomes text. remove: note id, or words to forget. "
+            "diary, letter: write text, or read a day (YYYY-MM-DD). search: query.",
             MemoryInput,
             _run,
         ),

@@ -22,6 +22,7 @@ from dsh_memory.text.strings import shorten
 from dsh_memory.text.terms import terms
 
 _RECALL = "Recalled from memory for this message; the user did not type this. Use it only if it helps."
+_WITHDRAWN = "What the user asked you to forget is hidden. Tell them once that this erases it for good:"
 _UPDATE = "Memory has changed since you were given it."
 _GUESSED_EDITS = 10
 
@@ -205,6 +206,12 @@ def _updates(context: Context, session: str, seen: Window) -> tuple[str, list[Gi
     return text, updated, withdrawn
 
 
+def _how_to_erase(context: Context, session: str, seen: Window) -> tuple[str, list[Given]]:
+    hidden = (made.note for made in visibility.newly_withdrawn(context) if made.session == session)
+    told = [Given(f"forget:{n.id}", n.id, "archive", n.scope) for n in hidden if f"forget:{n.id}" not in seen.given]
+    return render.block(_WITHDRAWN, [f"- /memory forget {item.id}" for item in told], []) if told else "", told
+
+
 def is_snapshot_due(context: Context, session: str) -> bool:
     return not is_silent(context, session) and not receipts.window(context.state_dir, session).has_snapshot
 
@@ -223,7 +230,9 @@ def inject(context: Context, session: str, message: str, previous: str) -> tuple
     fix, fixes = past_work.known_fix(context, session, message, seen, budget)
     seen.given.update((item.id, item) for item in fixes)
     found = recall(context, message, session=session, previous=previous, seen=seen, budget=budget - len(fix))
-    text = "\n".join(filter(None, (opening.text, changes, fix, found.text)))
+    advice, told = _how_to_erase(context, session, seen)
+    updated += told
+    text = "\n".join(filter(None, (opening.text, changes, advice, fix, found.text)))
     if not text:
         return "", None
     marks = remarks.read(context)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import datetime as dt
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, partial
+from typing import get_args
 
 from dsh_memory.core.context import Context
 from dsh_memory.i18n import DshMemoryError
@@ -15,6 +16,7 @@ from dsh_memory.store.records import Evidence, Note, Passage
 from dsh_memory.text.strings import folded
 
 Keep = Callable[[Passage, Layer], bool]
+_EVERYONE, _IN_A_CHAT = get_args(ledger.Author), ("tool", "distillation")
 
 
 def note_of(passage: Passage, book: notes.Notebook) -> Note | None:
@@ -51,8 +53,11 @@ def may_see(context: Context, session: str | None) -> Keep:
     """What an explicit search shows. `session` is the conversation that asks, and None is the owner."""
     # The test runs for each of thousands of candidates, so it looks at each file once.
     book_of, is_logged = cache(notes.read), cache(lambda layer, day: layer.stamp(turns.log_file(day)) is not None)
+    hidden = cache(partial(withheld, context))
 
     def keep(passage: Passage, layer: Layer) -> bool:
+        if session is not None and not hidden(layer).isdisjoint(_names(passage)):
+            return False
         is_draft = passage.source == "episode" and not passage.recallable
         if is_draft and passage.time and layer.settings.raw_enabled and is_logged(layer, passage.time.date()):
             return False  # it only stands in for its turn once that has expired
@@ -73,17 +78,38 @@ def may_inject(context: Context, note: Note, today: dt.date) -> bool:
 
 def muted(context: Context) -> set[str]:
     """The turns that a removed note came from and what was written from them, as message keys and section ids."""
-    ledgers = [ledger.read(layer) for layer in context.layers]
+    return _behind_removals(context.project, context.layers, _EVERYONE)
+
+
+def withheld(context: Context, layer: Layer | None = None) -> set[str]:
+    """The part of `muted` that was removed in a chat. A conversation's tools do not find it either; the owner does."""
+    layer = layer or context.project
+    return _behind_removals(layer, [layer, *context.layers[1:]], _IN_A_CHAT)
+
+
+def _behind_removals(layer: Layer, noted_in: list[Layer], authors: tuple[str, ...]) -> set[str]:
+    ledgers = [ledger.read(each) for each in noted_in]
 
     def trace() -> set[str]:
-        said = [item for known in ledgers for note_id in known.removed for item in known.evidence.get(note_id, ())]
-        found = _turns_of(said)
-        written = sections.read(context.project).values() if found else ()
+        removed = ((known, made) for known in ledgers for made in known.removed.values() if made.author in authors)
+        found = _turns_of(e for known, made in removed for e in (*known.evidence.get(made.note.id, ()), *made.evidence))
+        written = sections.read(layer).values() if found else ()
         while fresh := {s.id for s in written if not s.file.startswith("episodes/") and found & {*s.sources}} - found:
             found |= fresh
         return found
 
-    return context.project.cached("muted", (*ledgers, context.project.stamp(sections.FILE)), trace)
+    return layer.cached(("muted", authors), (*ledgers, layer.stamp(sections.FILE)), trace)
+
+
+def _names(passage: Passage) -> tuple[str, str, str]:
+    return passage.id, passage.key.removeprefix("message:"), episodes.section_id(passage.session, passage.turn)
+
+
+def newly_withdrawn(context: Context) -> list[ledger.Change]:
+    """What a distillation has hidden in the past week at the user's wish. Nobody has told them how to erase it."""
+    since = context.now() - dt.timedelta(days=7)
+    removed = (made for layer in context.layers for made in ledger.read(layer).removed.values())
+    return [made for made in removed if made.author == "distillation" and made.time > since]
 
 
 def _deleted_by_hand(layer: Layer) -> set[str]:
@@ -114,10 +140,9 @@ def may_recall(context: Context, session: str, today: dt.date) -> Keep:
         if passage.source == "note":
             note = note_of(passage, book_of(layer))
             return note is not None and may_inject(context, note, today)
-        names = (passage.id, passage.key.removeprefix("message:"), episodes.section_id(passage.session, passage.turn))
         return (
             context.settings.auto_recall_trust == "all"
-            and all(found.isdisjoint(names) for found in hidden)
+            and all(found.isdisjoint(_names(passage)) for found in hidden)
             and visible(passage, layer)
         )
 

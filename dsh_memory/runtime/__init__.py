@@ -162,8 +162,17 @@ class Runtime:
 
     def turn_end(self, workspace: Workspace, turn: Turn) -> None:
         """No plugin hears of a conversation in which memory is off."""
-        if not self._is_silent(workspace, turn.session):
+        from dsh_memory.learn import off
+
+        if self._is_silent(workspace, turn.session):
+            off.overhear(self.context(workspace), turn)
+        else:
             self.plugins.call("turn_end", memory=self.memory(workspace), turn=turn)
+
+    def branched(self, workspace: Workspace, session: str, parent: str, time: dt.datetime) -> None:
+        from dsh_memory.learn import off
+
+        off.inherit(self.context(workspace), session, parent, time)
 
     def _is_silent(self, workspace: Workspace, session: str) -> bool:
         from dsh_memory.recall import injection
@@ -251,7 +260,15 @@ class Runtime:
             raise DshMemoryError("input.command", name=name[:40], nearest=nearest)
         return self.run(workspace, commands[name], *split_flags("".join(rest).strip(), commands[name]), session)
 
-    def run(self, workspace: Workspace, command: Command, words: str, flags: set[str], session: str = "") -> Reply:
+    def run(
+        self,
+        workspace: Workspace,
+        command: Command,
+        words: str,
+        flags: set[str],
+        session: str = "",
+        progress: Callable[[int, int], None] | None = None,
+    ) -> Reply:
         """In a chat, which has a `session`, warnings are part of the text."""
         from dsh_memory import status
 
@@ -260,7 +277,9 @@ class Runtime:
             raise DshMemoryError("input.ownerOnly")
         if (not words and "<" in command.usage) or (words and not command.usage) or is_mistyped(words, command):
             raise DshMemoryError("input.usage", usage=usage_of(command))
-        result = command.run(Call(memory.for_session(session) if session else memory, session), words, flags)
+        result = command.run(
+            Call(memory.for_session(session) if session else memory, session, (), progress), words, flags
+        )
         reply = Reply(result) if isinstance(result, str) else result
         warnings = status.warnings(context) if session and not context.has_shared_audience and name != "status" else []
         return Reply("\n".join([reply.text, *(f"⚠ {warning}" for warning in warnings)]), reply.data)

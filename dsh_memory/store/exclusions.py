@@ -65,6 +65,21 @@ class Exclusions:
         before = [entry for entry in switches if time is None or entry.time.timestamp() <= time.timestamp()]
         return bool(before) and before[-1].what == "off"
 
+    def was_off(self, session: str) -> bool:
+        return any(entry.what == "off" for entry in self._switches.get(disk.digest(session), ()))
+
+    def for_branch(self, branch: str, parent: str, made: dt.datetime) -> list[Exclusion]:
+        """What a branch still lacks of its parent's state at the time when it was `made`."""
+        key, found = disk.digest(branch), []
+        if not any(entry.time <= made for entry in self._switches.get(key, ())):
+            found = [
+                Exclusion(e.what, key, e.time) for e in self._switches.get(disk.digest(parent), ()) if e.time <= made
+            ]
+        if ("echo", disk.digest(parent)) in self._until and ("echo", key) not in self._until:
+            found.append(of("echo", branch, made))
+        # Switches count in the order of the file, so one that the user has made in the branch must stay the last.
+        return found + self._switches.get(key, []) if found else []
+
     def blocks_source(self, session: str, message_id: str, time: dt.datetime) -> bool:
         return bool(self._until) and (
             ("message", disk.digest(message_key(session, message_id))) in self._until

@@ -32,6 +32,7 @@ class Layer:
         self.project = project
         self.cache = state_dir / "layers" / disk.digest(os.fsencode(root))
         self.warnings: dict[str, Notice] = {}
+        self.overheard: dict[str, set[str]] = {}  # the global layer's: see learn/off.py
         self._in_project = project is not None and root.is_relative_to(project) and not root.is_relative_to(state_dir)
         self._cached: dict[object, tuple[object, Any]] = {}
 

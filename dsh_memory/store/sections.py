@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import datetime as dt
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from msgspec import Struct
 
@@ -81,7 +81,9 @@ def read(layer: Layer) -> dict[str, Section]:
     return layer.cached("sections", layer.stamp(FILE), lambda: {s.id: s for s in layer.records(FILE, Section)})
 
 
-def readable(layer: Layer, name: str) -> str:
+def readable(layer: Layer, name: str, hidden: Container[str] = ()) -> str:
     """A file for a person to read: without our markers, and with secrets masked."""
-    bodies = (markdown.unescape(part.body).lstrip(markdown.BOM) for part in blocks.read(layer, name))
+    bodies = (
+        markdown.unescape(part.body).lstrip(markdown.BOM) for part in blocks.read(layer, name) if part.id not in hidden
+    )
     return redact("\n\n".join(filter(None, bodies)))
