@@ -71,7 +71,8 @@ export class Capture {
 
   #hear(session, event) {
     if (!this.#live.has(session)) {
-      const fold = new Fold(session.header, session.requestHeader()?.config)
+      const cwd = guarded(() => this.#ctx.get('workingDirectory')?.get(session))()
+      const fold = new Fold(session.header, session.requestHeader()?.config, cwd)
       this.#live.set(session, { fold, outbox: this.#outbox(() => this.#mark(session)) })
     }
     const state = this.#live.get(session)

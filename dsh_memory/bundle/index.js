@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { Capture } from './capture.js'
 import { locate, ROOT, readJson } from './files.js'
 import { isSubagent, workspaceOf } from './fold.js'
-import { injectMemory } from './inject.js'
+import { injectFixes, injectMemory, injectRules } from './inject.js'
 import { environment, keyVariable } from './python.js'
 import { guarded, say, until, warn, within } from './report.js'
 import { servePage } from './routes.js'
@@ -72,6 +72,8 @@ export async function apply(ctx, rowConfig) {
   })
 
   injectMemory(ctx, sidecar, capture)
+  injectFixes(ctx, sidecar, capture, (agent) => speaker(ctx, agent))
+  injectRules(ctx, sidecar, (agent) => speaker(ctx, agent))
   // The host's logs may not be readable yet when the sidecar first answers.
   ctx.on(
     'agent/created',

@@ -14,9 +14,13 @@ _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _LOCATION = re.compile(r"([\w.-]+\.[A-Za-z]\w{0,5})(?:(?::\d+){1,2}|\(\d+, ?\d+\))(?: -|:)")
 _PREFIX = re.compile(r"^ *(E|npm error|npm ERR!|Uncaught) +")
 _LABEL = re.compile(r" *\S+( \S+)?: ")
-_TEMPORARY = re.compile(r"(?:/private)?(?:/tmp|/var/tmp|/var/folders|[a-z]:/users/[^/]+/appdata/local/temp)/[^\s'\"]*")
+_TEMPORARY = re.compile(
+    r"(?:/private)?(?:/tmp|/var/tmp|/var/folders|[a-z]:/users/[^/]+/appdata/local/temp)/([^\s'\"]*)"
+)
+_GIVEN_NAME = re.compile(r"/(?!te?mp)[a-z_-]+\d?(?:\.[a-z]+)*:?$")
+_STATUS = re.compile(r"\*\*\* \[|\bexit(ed)?( with)?( \S+)? (code|status)\W*\d+\W*$", re.IGNORECASE)
 _FOLDERS = re.compile(r"(?<![\w.@-])(?:[a-z]:|~)?(?:/[\w.@+-]+)*/(?=[\w.])")
-_WORD = re.compile(r"[\u4e00-\u9fff]{1,2}|[^\W\u4e00-\u9fff]+(?:[-./+]+[^\W\u4e00-\u9fff]+)*", re.UNICODE)
+_WORD = re.compile(r"[\u4e00-\u9fff]{1,2}|[^\W\u4e00-\u9fff]+(?:[-./+:]+[^\W\u4e00-\u9fff]+)*", re.UNICODE)
 # A number, a time, an address or a hash; or a name with a long random part. TS2307 and utf8 are names.
 _VARIES = re.compile(
     r"(?:0x)?[a-f.-]*\d[\da-f.-]*(?:[a-z]{1,2}|t\d\d)?|.*(?:\d[a-z]+\d+[a-z]+\d|\d{6}|[a-f]\d+[a-f]+\d).*"
@@ -28,7 +32,7 @@ command process script task job build make makefile all test tests suite suites 
 killed terminated aborted timed out timeout after segmentation fault core dumped sigkill sigterm sigsegv unknown
 unexpected something went wrong occurred internal traceback most recent call last assert assertion assertionerror true
 false none permission denied such file files directory found compilation compile could due previous npm elifecycle
-lifecycle above below details more output ld collect2 problem problems warning warnings
+errno lifecycle above below details more output ld collect2 problem problems warning warnings
 错误 失败 命令 执行 构建 测试 编译 退出 码 未知 超时"""
 _GENERIC = frozenset(_GENERIC_WORDS.split())
 _KEY_WORDS, _TELLING_WORDS = 2, 4
@@ -53,9 +57,15 @@ def error_line(output: str) -> str:
     return next((line for pattern in causes for line in lines if pattern.search(line)), "")
 
 
+def _lasting_part(temporary: re.Match[str]) -> str:
+    """In a temporary folder, a file may have a name that a person gave it."""
+    name = _GIVEN_NAME.search(temporary[1]) if "/" in temporary[1] else None
+    return name[0][1:] if name else " "
+
+
 def _words(line: str) -> list[str]:
     """What stays the same when an error comes again."""
-    line = _FOLDERS.sub("", _TEMPORARY.sub(" ", line.casefold().replace("\\", "/")))
+    line = _FOLDERS.sub("", _TEMPORARY.sub(_lasting_part, line.casefold().replace("\\", "/")))
     words = _WORD.findall(re.sub(r"\bline \d+|:\d+\b|\(\d+, ?\d+\)", " ", line))
     return [
         word
@@ -67,14 +77,14 @@ def _words(line: str) -> list[str]:
 def _signature(error: str) -> list[str]:
     """The words of a stored error's message. What labels it changes with the caller, and is seldom pasted."""
     place = _LOCATION.search(error)
-    message = _PREFIX.sub("", error[place.end() :] if place else error)
+    message = _PREFIX.sub("", error[place.end() :] if place and " " not in error[: place.start()] else error)
     words = _words(message.rpartition(" ")[0] if message.endswith("…") else message)
     while label := _LABEL.match(message):
         message, rest = message[label.end() :], words[len(_words(label[0])) :]
         if len(rest) < _TELLING_WORDS or _GENERIC.issuperset(rest):
             break
         words = rest
-    return [] if _GENERIC.issuperset(words) else words
+    return [] if _GENERIC.issuperset(words) or _STATUS.search(error) else words
 
 
 def _key(words: list[str]) -> str:

@@ -23,6 +23,14 @@ export function apply(ctx, { folder }) {
       ctx.agents.get(session).followup({ id: crypto.randomUUID(), role: 'user', source: { kind }, content })
       return ctx.agents.get(session).whenIdle()
     },
+    steer({ session, text }) {
+      const content = [{ type: 'text', text }]
+      ctx.agents.get(session).steer({ id: crypto.randomUUID(), role: 'user', source: { kind: 'user' }, content })
+    },
+    /** Stands for a person who gives these answers to the model's questions. */
+    answer({ answers }) {
+      ctx.on('user-questions/request', async () => ({ answers }))
+    },
     async switch({ on }) {
       const entry = [...ctx.get('loader').entries()].find(({ options }) => options.id === 'memory')
       await entry.update({ disabled: !on })

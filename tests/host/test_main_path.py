@@ -112,7 +112,7 @@ def test_scheduled_turns_and_subagents_are_not_captured(home, model):
             dsh.ask("post", session="a", kind="schedule", text="backup finished")
         dsh.run("thanks", session_id="a")
     assert model.chats[-1].has("backup finished")
-    assert child.has("count the lighthouses") and not child.has("This repo uses uv")
+    assert child.has("count the lighthouses") and child.has("This repo uses uv")
     assert home.said() == ["delegate this", "thanks"]
     assert len(home.logged()) == 4
 
