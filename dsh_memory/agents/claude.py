@@ -1,0 +1,101 @@
+"""All that is particular to Claude Code."""
+
+from __future__ import annotations
+
+import re
+
+from dsh_memory.agents.transcript import Position, Reader, Row, text_of
+from dsh_memory.store.records import Action
+
+_FILE_TOOLS = ("Read", "Write", "Edit", "MultiEdit", "NotebookEdit")
+# What the client and its editor extensions put into the user's messages.
+_INSERTED = re.compile(
+    r"<((?:local-command|bash|task|teammate|system|user-prompt-submit|ide)[-_][\w-]+)[ >].*?(?:</\1>|\Z)"
+    r"|^\[Request interrupted by user.*",
+    re.DOTALL,
+)
+_SLASH_COMMAND = re.compile(r"<command-(?:name|args)>(.*?)</command-", re.DOTALL)
+_EXIT = re.compile(r"Exit code (-?\d+)")
+
+
+def typed(text: str) -> str:
+    """What the user wrote of a message."""
+    return _INSERTED.sub("", text).strip()
+
+
+class ClaudeReader(Reader):
+    agent = "claude"
+
+    def __init__(self, start: Position | None = None) -> None:
+        super().__init__(start)
+        self._calls: dict[str, Row] = {}
+
+    def _hear(self, row: Row) -> None:
+        kind = row["type"]
+        if kind not in ("user", "assistant", "attachment") or row.get("isSidechain"):
+            self.understood |= bool(row.get("isSidechain"))
+            self._note(version=row.get("version"))
+            return
+        self._note(row["timestamp"], session=row["sessionId"], cwd=row.get("cwd"), version=row.get("version"))
+        if kind == "assistant":
+            self._assistant(row)
+        elif kind == "user" and any(map(_is_result, row["message"]["content"])):
+            for block in filter(_is_result, row["message"]["content"]):
+                self._result(block, row)
+        elif kind == "user":
+            self._user(row, row, text_of(row["message"]["content"]))
+        elif (queued := row["attachment"])["type"] == "queued_command" and queued.get("commandMode") in (
+            "prompt",
+            None,
+        ):
+            self._user(row, queued, text_of(queued["prompt"]))  # typed while the model was at work
+
+    def _branch(self, row: Row) -> None:
+        self.at.branch = "" if row.get("gitBranch") == "HEAD" else str(row.get("gitBranch") or "")
+
+    def _user(self, row: Row, marks: Row, text: str) -> None:
+        is_inserted = marks.get("isMeta") or marks.get("isCompactSummary") or marks.get("promptSource") == "system"
+        is_command = text.startswith("<command-")
+        words = " ".join(_SLASH_COMMAND.findall(text)) if is_command else typed(text)
+        self._end_reply()
+        if words and not is_inserted and (marks.get("origin") or {}).get("kind", "human") == "human":
+            self._branch(row)
+            self._asked(row["uuid"], words, needs_reply=is_command)
+
+    def _assistant(self, row: Row) -> None:
+        message = row["message"]
+        if message.get("model") == "<synthetic>":  # the client's own words, such as an API error
+            return
+        self._note(model=row.get("requestedModel") or message.get("model"))
+        self._branch(row)
+        # A fork copies the earlier turns. They keep the name under which they are stored already.
+        origin = (row.get("forkedFrom") or {}).get("sessionId") or row.get("requestSessionId")
+        if origin and origin != self.at.session:
+            self._held_in = self.at.parent = str(origin)
+        if text := text_of(message["content"]):
+            self._replied(row["uuid"], text)
+        self._calls.update((b["id"], b) for b in message["content"] if isinstance(b, dict) and b["type"] == "tool_use")
+
+    def _result(self, block: Row, row: Row) -> None:
+        call = self._calls.pop(block["tool_use_id"])
+        name, given, output, ok = call["name"], call["input"], text_of(block.get("content")), not block.get("is_error")
+        if name == "AskUserQuestion" and ok:
+            answers = row["toolUseResult"]["answers"]
+            self._end_reply()
+            self._replied(call["id"], "\n".join(answers))
+            self._asked(row["uuid"], "\n".join(answers.values()))
+        elif name in ("Bash", "PowerShell"):
+            if ok:
+                self._ran(call["id"], given["command"], None if given.get("run_in_background") else 0, "")
+            elif status := _EXIT.match(output):  # any other error means that it was not allowed to run
+                self._ran(call["id"], given["command"], int(status[1]), output)
+        elif name in _FILE_TOOLS:
+            path = self._relative(given.get("file_path") or given["notebook_path"])
+            detail = "" if ok else re.sub("</?tool_use_error>", "", output).partition("\n")[0]
+            self._did(call["id"], Action("read" if name == "Read" else "edit", path, ok, detail))
+        else:
+            self._did(call["id"], Action("other", str(name), ok))
+
+
+def _is_result(block: str | Row) -> bool:
+    return isinstance(block, dict) and block.get("type") == "tool_result"
