@@ -11,7 +11,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from dsh_memory.i18n import DshMemoryError
-from dsh_memory.store import blocks, disk, markdown, passages, scrub
+from dsh_memory.store import blocks, disk, markdown, passages, removals, scrub
 from dsh_memory.store.layer import DREAMS, MAX_MARKDOWN_BYTES, PUBLISHED, Layer
 from dsh_memory.store.records import KINDS
 
@@ -97,7 +97,8 @@ def layer_files(layer: Layer) -> Files:
     """Everything that the layer remembers. Take its lock first."""
     state = (name for name, _ in layer.scan(".state", deep=True))
     names = [*passages.markdown_files(layer), *scrub.log_files(layer), *state, "index.md", ".removed"]
-    return {name: read(layer.path(name)) for name in sorted(names) if is_memory_name(name) and layer.stamp(name)}
+    files = {name: read(layer.path(name)) for name in sorted(names) if is_memory_name(name) and layer.stamp(name)}
+    return files | {n: removals.without_revived(layer, n, files[n]) for n in files if passages.holds_notes(layer, n)}
 
 
 def pack(path: Path, files: Mapping[str, bytes]) -> None:

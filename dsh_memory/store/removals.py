@@ -57,6 +57,13 @@ def record(
     transaction.log(FILE, (_Removal(line, time, line not in new) for line in changed))
 
 
+def without_revived(layer: Layer, name: str, data: bytes) -> bytes:
+    """A note file for another machine, which could not tell a removed line from one that was typed again."""
+    lines = [entry for line in markdown.lines_of(data.decode(errors="replace")) for entry in markdown.parse(line)]
+    gone = {entry.raw.encode() for entry in revived(layer, name, lines)}
+    return b"".join(line for line in data.splitlines(keepends=True) if line not in gone)
+
+
 def revived(layer: Layer, name: str, entries: list[markdown.Entry]) -> set[markdown.Entry]:
     """The removed lines that a merge brought back. One that git does not have was typed again by hand, and counts."""
     removed = _removed(layer)
