@@ -19,10 +19,11 @@ from dsh_memory.core.model import Model
 from dsh_memory.hookspecs import Injection, Prompt
 from dsh_memory.i18n import DshMemoryError
 from dsh_memory.learn import capture, off
-from dsh_memory.notes import edit, expiry, reading, remarks
-from dsh_memory.recall import injection, lookup, visibility
+from dsh_memory.notes import closing, edit, expiry, reading, remarks
+from dsh_memory.recall import file_history, injection, lookup, recent, visibility
 from dsh_memory.recall.lookup import Hit
 from dsh_memory.store import settings_file, tasks
+from dsh_memory.store.handoffs import Handoff
 from dsh_memory.store.records import Kind, Message, Note, Scope, Turn
 from dsh_memory.store.tasks import Task
 from dsh_memory.transfer import legacy
@@ -181,7 +182,9 @@ class Memory:
         """A conversation's summary and logged messages, or None. By default the bound one, or else the latest."""
         session = session or self._context.session
         visibility.require_owner(self._context, unless_in=session)
-        return reading.conversation(self._context, session, self._withheld())
+        withheld = frozenset(self._withheld())
+        found = reading.conversation(self._context, session, withheld)
+        return found and msgspec.structs.replace(found, handoff=recent.of_session(self._context, found.id, withheld))
 
     def _withheld(self) -> set[str]:
         return set() if self._context.session is None else visibility.withheld(self._context)
@@ -196,6 +199,21 @@ class Memory:
     def tasks(self) -> list[Task]:
         """The tasks with their events, the most recently mentioned first."""
         return list(tasks.read(self._context.project).values())
+
+    def recent(self, span: str | int | dt.date | None = None) -> list[Handoff]:
+        """What each conversation of `span` came to, the latest first.
+
+        `span` is a day, a count of days, or words such as "last week" and 上周; by default seven days.
+        Raises for any other.
+        """
+        return recent.during(self._context, recent.period_of(self._context, span), frozenset(self._withheld()))
+
+    def file(self, path: str) -> list[file_history.FileChange]:
+        """The last 50 turns that changed a file, or something in a folder, the latest first; each with its reason.
+
+        `path` is absolute or relative to the project, and its start may be left out. Raises if it names nothing.
+        """
+        return file_history.changes(self._context, path, self._withheld())
 
     def status(self) -> Status:
         """How memory stands: its folders, counts, what waits, today's spend, the last error and any warnings."""
@@ -249,6 +267,10 @@ class Memory:
     def remove(self, note_id: str, *, scope: str | None = None) -> Note:
         """Take a note out of use, and return it. `undo` brings it back. Raises for an unknown id or a held note."""
         return edit.remove(self._context, note_id, scope)
+
+    def done(self, task: str) -> Task:
+        """Close the open task with this id or these words in its title, and return it. Raises unless just one fits."""
+        return closing.close_task(self._context, task)
 
     def undo(self, revision_id: str | None = None) -> Revision:
         """Take back a revision, by default the newest, and return it.

@@ -56,7 +56,7 @@ def warnings(context: Context) -> list[str]:
 def status(context: Context) -> Status:
     spent, waiting, retries = model_calls.spend(context), queue.pending_turns(context), state.retries(context.project)
     usage, failure = spent.days.get(context.now().date(), state.Usage()), spent.last_error
-    left_out = injection.take_snapshot(context).rules_left_out
+    left_out = len(injection.take_snapshot(context).rules_left_out)
     counts = Counter[str](note.kind for note in edit.in_use(context))
     return Status(
         enabled=context.settings.notes_enabled,

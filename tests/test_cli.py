@@ -15,6 +15,8 @@ COMMANDS = {
     **{name: [] for name in ("distill", "daily", "dream", "weekly", "review", "accept", "recheck", "demo", "config")},
     **{name: [] for name in ("reindex", "prune", "install", "uninstall", "import")},
     "search": ["kiln"],
+    "file": ["src/app.py"],
+    "recent": ["last", "week"],
     "recall": ["Is the kiln electric?"],
     "add": ["prefs", "Use uv"],
     "edit": [NOTE, "The kiln burns gas"],
@@ -28,7 +30,7 @@ COMMANDS = {
     "reject": [QUOTED],
     "export": ["all.zip"],
 }
-TESTED_APART = {"backfill", "doctor"}
+TESTED_APART = {"backfill", "done", "doctor"}
 
 
 @pytest.fixture

@@ -8,15 +8,19 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from dsh_memory.hookspecs import Prompt, Reply
 from dsh_memory.runtime import Runtime
-from dsh_memory.store.records import Message, Turn
+from dsh_memory.store.records import Action, Message, Turn
 
 _CONVERSATION = (
     ("I always want short answers. This repo uses uv, not pip.", "Understood: short answers, and uv."),
     ("我每周二晚上上陶艺课，那天别安排发布。", "好的，周二晚上不安排发布。"),
     ("The flaky upload test was a clock skew on the runner. My token is sk-demo4f9a8b7c6d5e4f3a2b1c", "Good find."),
+    ("Now make the upload retry when it times out.", "It retries three times. One test still fails: shall I fix it?"),
 )
+_LAST_ACTIONS = (Action("edit", "app/upload.py"), Action("run", "pytest tests/test_upload.py", False, "TimeoutError"))
 _ANSWER = {
     "diary": "We settled on uv, and traced a flaky test.",
     "notes": [
@@ -43,9 +47,12 @@ def run(say: Callable[..., str]) -> Reply:
                     Message(f"{number}{who[0]}", "first", now, who, text)
                     for who, text in (("user", said), ("assistant", answer))
                 ]
+                if number == len(_CONVERSATION):
+                    messages[-1] = replace(messages[-1], actions=_LAST_ACTIONS)
                 runtime.turn_end(project, Turn("first", number, messages))
             steps = {
                 "conversation": "\n".join(f"user: {said}\nassistant: {answer}" for said, answer in _CONVERSATION),
+                "continued": "\n".join(found.text for found in runtime.inject(project, Prompt("next", "continue"))),
                 "distilled": runtime.command(project, "distill").text + "\n" + runtime.command(project, "list").text,
                 "given": "\n".join(found.text for found in runtime.inject(project, Prompt("second", _QUESTION))),
                 "elsewhere": "\n".join(found.text for found in runtime.inject(other, Prompt("third", _QUESTION))),

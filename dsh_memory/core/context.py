@@ -42,6 +42,7 @@ class Context(Struct, kw_only=True):
     session: str | None = None  # the conversation that asks; None is the owner, outside any
     said: Sequence[Message] = ()  # the user's part of its open turn
     on_revision: Callable[[str], object] | None = None  # is told the id of each change to notes
+    workspace: Path | None = None  # where the caller works. Linked work trees share a project, but not a branch
 
     @classmethod
     def open(
@@ -70,6 +71,7 @@ class Context(Struct, kw_only=True):
             clock=clock,
             started=started,
             warnings=warnings,
+            workspace=checked_path(workspace),
         )
 
     def but(self, **changes: Any) -> Context:

@@ -13,7 +13,7 @@ import msgspec
 
 from dsh_memory.core.context import Context
 from dsh_memory.evidence import excerpts, pasted
-from dsh_memory.store import actions, ledger, notes, tasks, turns
+from dsh_memory.store import actions, handoffs, ledger, notes, tasks, turns
 from dsh_memory.store.records import Logged, Note
 from dsh_memory.text.strings import CJK, shorten
 from dsh_memory.text.terms import terms
@@ -52,6 +52,10 @@ def prompt(context: Context, batch: Batch, earlier: Sequence[Logged] = (), known
     if known is not None:
         shown |= {"known_notes": _known_notes(context, messages, known), "known_tasks": _known_tasks(context)}
     shown["earlier"] = "\n".join(texts[message.key] for message in earlier)
+    # Like the earlier reply, the earlier handoff is only for the model that has seen that part of the conversation.
+    first = batch[0][0]
+    if earlier and (left := handoffs.before(context.project, first.session, context.local(first.time).date())):
+        shown["handoff"] = {name: shorten(getattr(left, name), 160) for name in ("goal", "done", "open")}
     shown["turns"] = [
         {
             "turn": number,

@@ -17,7 +17,7 @@ from dsh_memory.text.redact import redact
 from dsh_memory.text.strings import shorten, well_formed
 
 T = TypeVar("T")
-KEYS = ("notes", "forget", "tasks", "episodes", "keywords", "diary", "letter")
+KEYS = ("notes", "forget", "tasks", "episodes", "keywords", "diary", "letter", "handoff")
 _MOST_ITEMS = 60
 _MOST_CUES = 16
 _SCOPES = {"global": "global", "user": "global", "全局": "global", "project": "project", "项目": "project"}
@@ -71,6 +71,7 @@ class Answer(Struct, frozen=True):
     prose: dict[str, str] = {}
     malformed: int = 0
     forget: list[Withdrawal] = []
+    handoff: dict[str, str] = {}
 
 
 def label(text: str | None, limit: int = 60) -> str:
@@ -93,11 +94,20 @@ def read(given: dict[str, Any]) -> Answer:
     summaries, keywords = _items(listed["episodes"], Summary), words(given.get("keywords"), 8)
     prose = {key: text for key in ("diary", "letter") if isinstance(text := given.get(key), str) and text.strip()}
     forget = _items(_listed(given.get("forget")), Withdrawal)
-    is_empty = not (forget or notes or tasks or summaries or prose)
+    handoff = _handoff(given.get("handoff"))
+    is_empty = not (forget or notes or tasks or summaries or prose or handoff)
     if (listed["notes"] and not notes) or (is_empty and any(value for key, value in given.items() if key in listed)):
         raise ModelError("BAD_JSON")
     malformed = len(listed["notes"]) + len(listed["tasks"]) - len(notes) - len(tasks)
-    return Answer(notes, tasks, summaries, keywords, prose, malformed, forget)
+    return Answer(notes, tasks, summaries, keywords, prose, malformed, forget, handoff)
+
+
+def _handoff(given: object) -> dict[str, str]:
+    """A part may come as a list, and the whole as one text."""
+    parts = given if isinstance(given, dict) else {"done": given}
+    listed = {name: _listed(parts.get(name)) for name in ("goal", "done", "open", "next")}
+    texts = {name: label("; ".join(i for i in items if isinstance(i, str)), 400) for name, items in listed.items()}
+    return {name: text for name, text in texts.items() if text.strip("….")}
 
 
 def _listed(given: object) -> list[object]:

@@ -13,7 +13,7 @@ from dsh_memory.evidence.grounds import Grounds
 from dsh_memory.learn.proposals import TaskProposal, label
 from dsh_memory.store import tasks
 from dsh_memory.store.editor import Editor
-from dsh_memory.store.records import Logged, Route
+from dsh_memory.store.records import Logged, Route, role_of
 from dsh_memory.store.tasks import TaskEvent
 from dsh_memory.text.strings import folded
 from dsh_memory.text.terms import terms
@@ -29,10 +29,11 @@ def ground(proposal: TaskProposal, messages: Sequence[Logged], events: Sequence[
     found = grounds.locate(proposal.quote, proposal.accepted, messages)
     if found is None:
         return "no_quote"
-    if found.voice != "owner":
-        return "assistant" if found.voice == "assistant" else "pasted"
     title, project = label(proposal.title, 120), label(proposal.project)
     known = _linked(events, proposal.task, title, project)
+    # The assistant can report the end of the user's task. It cannot set one, or say that the user gave one up.
+    if found.voice != "owner" and not (found.voice == "assistant" and known and proposal.status == "completed"):
+        return "assistant" if found.voice == "assistant" else "pasted"
     if not (title := title or (known.title if known else "")):
         return "malformed"
     spoken = set(terms(" ".join(message.text for message in messages)))
@@ -52,10 +53,11 @@ def claim_of(event: TaskEvent, found: Grounds) -> Claim:
 
 
 def judged(event: TaskEvent, verdict: Verdict | None, route: Route | None) -> TaskEvent | None:
-    """What is kept of an event. A status is shown as the user's report, so it needs their word."""
+    """What is kept of an event. A status is shown as the report of whoever is quoted, so it needs their word."""
     if verdict is None:
         return replace(event, route=route)
-    return replace(event, doubt="", route=None) if verdict == "user" else None
+    is_report = verdict == "assistant" and role_of(event.evidence.speaker) == "assistant"
+    return replace(event, doubt="", route=None) if verdict == "user" or is_report else None
 
 
 def record(editor: Editor, events: Sequence[TaskEvent]) -> int:

@@ -11,6 +11,7 @@ from msgspec import Struct
 from dsh_memory.core.context import Context
 from dsh_memory.i18n import DshMemoryError
 from dsh_memory.store import episodes, sections, turns
+from dsh_memory.store.handoffs import Handoff
 from dsh_memory.store.records import Message
 from dsh_memory.text.redact import redact
 
@@ -29,6 +30,7 @@ class Conversation(Struct, frozen=True):
     episodes: str
     messages: list[Message]
     off: bool
+    handoff: Handoff | None = None
 
 
 def parse_day(context: Context, day: str | dt.date) -> dt.date:

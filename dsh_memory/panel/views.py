@@ -118,7 +118,8 @@ class Conversation(Operation, frozen=True):
         skipped = max(position - _LEAD_MESSAGES, 0)
         shown = browse.page(found.messages, skipped + self.offset, _ROWS)
         summary = None if self.offset else _document(found.episodes, _DOCUMENT_CHARS)
-        return {"items": shown.items, "more": shown.more, "skipped": skipped, "summary": summary}
+        handoff = found.handoff.parts(request.localised.settings.spoken_language) if found.handoff else []
+        return {"items": shown.items, "more": shown.more, "skipped": skipped, "summary": summary, "handoff": handoff}
 
 
 class Tasks(Operation, frozen=True):

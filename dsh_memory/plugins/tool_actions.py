@@ -57,7 +57,8 @@ def conversation(call: Call, session: str) -> str:
         return _NOTHING
     summary = [f"- {render.inert(line.removeprefix('- '))}" for line in found.episodes.splitlines()]
     said = [render.passage_line("message", m.time, m.speaker, clip(m.text, 600)) for m in found.messages]
-    return render.fitted("A past conversation, newest first.", [], reversed(said or summary)) or _NOTHING
+    handoff = [render.handoff_lines(found.handoff, 500)] if found.handoff else []
+    return render.fitted("A past conversation, newest first.", [], [*handoff, *reversed(said or summary)]) or _NOTHING
 
 
 def prose(call: Call, source: Literal["diary", "letter"], text: str, day: str) -> str:
@@ -73,6 +74,22 @@ def search(call: Call, query: str, limit: int, *, all_projects: bool) -> str:
         raise DshMemoryError("tool.missing", name="query")
     hits = call.memory.search(query, limit, all_projects=all_projects)
     return call.memory.for_model(hits) or "Nothing in memory matches."
+
+
+def recent(call: Call, span: str) -> str:
+    lines = (render.handoff_line(found, 300) for found in call.memory.recent(span or None))
+    return render.fitted("Conversations, newest first.", [], lines) or _NOTHING
+
+
+def file(call: Call, path: str) -> str:
+    lines = (
+        render.line(
+            render.about(found.time, found.branch, found.session, "changed"),
+            f"{shorten(', '.join(found.files), 300)}: {found.why}",
+        )
+        for found in call.memory.file(path)
+    )
+    return render.fitted("Changes to that path, newest first.", [], lines) or _NOTHING
 
 
 def topics(call: Call, query: str, limit: int) -> str:

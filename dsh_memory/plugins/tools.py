@@ -38,7 +38,7 @@ class WriteInput(Struct, forbid_unknown_fields=True):
 
 
 class SearchInput(Struct, forbid_unknown_fields=True):
-    action: Literal["search", "topics"] = "search"
+    action: Literal["search", "topics", "recent", "file"] = "search"
     query: str = ""
     limit: Annotated[int, Meta(ge=1, le=20)] = 8
     all_projects: bool = False
@@ -62,6 +62,10 @@ def _run(call: Call, given: MemoryInput | ReadInput | WriteInput | SearchInput) 
                 if given.session
                 else actions.read(call, given.kind, given.scope)
             )
+        case SearchInput(action="recent"):
+            return actions.recent(call, given.query)
+        case SearchInput(action="file"):
+            return actions.file(call, given.query)
         case SearchInput(action="topics"):
             return actions.topics(call, given.query, given.limit)
     return actions.search(call, given.query, given.limit, all_projects=given.all_projects)
@@ -89,7 +93,8 @@ def tool_register() -> list[Tool]:
         ),
         Tool(
             "memory_search",
-            "Search notes, diaries, tasks and past conversations by keywords or dates, or list the verified topics.",
+            "Search notes, diaries, tasks and past conversations by keywords or dates, or list the verified topics. "
+            "recent: the conversations of query, a day or span. file: past changes to the path in query.",
             SearchInput,
             _run,
         ),

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import datetime as dt
 from functools import cache, partial
-from itertools import accumulate
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -12,7 +11,7 @@ from msgspec.structs import replace
 from dsh_memory.core.context import Context
 from dsh_memory.notes import remarks
 from dsh_memory.notes.remarks import Remark
-from dsh_memory.recall import lookup, past_work, render, snapshot, visibility
+from dsh_memory.recall import lookup, past_work, recent, render, snapshot, visibility
 from dsh_memory.recall.lookup import Hit
 from dsh_memory.store import disk, ledger, notes, receipts, sections, tasks, turns
 from dsh_memory.store.layer import Layer
@@ -24,6 +23,8 @@ from dsh_memory.text.terms import terms
 _RECALL = "Recalled from memory for this message; the user did not type this. Use it only if it helps."
 _WITHDRAWN = "What the user asked you to forget is hidden. Tell them once that this erases it for good:"
 _UPDATE = "Memory has changed since you were given it."
+_MORE_CONVERSATIONS = "{} more conversations are not shown; memory_search lists them with the action recent."
+_PERIOD_LINES = 20
 _GUESSED_EDITS = 10
 
 
@@ -44,7 +45,7 @@ def _given(note: Note, marks: dict[str, Remark], matched: tuple[str, ...] = ()) 
     return Given(f"note:{note.id}", note.id, "note", note.scope, note.text, matched, version)
 
 
-def take_snapshot(context: Context) -> snapshot.Snapshot:
+def take_snapshot(context: Context, session: str = "", *, is_compacted: bool = False) -> snapshot.Snapshot:
     settings, today = context.settings, context.now().date()
     if not settings.notes_enabled:
         return snapshot.NOTHING
@@ -56,11 +57,16 @@ def take_snapshot(context: Context) -> snapshot.Snapshot:
     def item_of(note: Note) -> snapshot.Item:
         return snapshot.Item(lookup.note_line(note, marks), note.trust == "inferred", _given(note, marks))
 
-    index, prose = [], []
+    work, rest = [], []
     if settings.auto_recall_trust == "all" and not context.has_shared_audience:
-        index = snapshot.index_items(context.layers)
-        prose = snapshot.prose_items(context.project, visibility.muted(context).__contains__)
-    return snapshot.build(shown, item_of, index, prose, settings.inject_chars)
+        hidden = visibility.hidden(context)
+        work = recent.to_continue(context, hidden, session, is_compacted=is_compacted)
+        # The latest diary entry may be about another branch's work, and would not say so.
+        with_diary = len({found.branch for found in work}) < 2
+        rest = snapshot.prose_items(context.project, hidden.__contains__, today, with_diary=with_diary)
+        rest += snapshot.index_items(context.layers)
+    standing = snapshot.standing_of(context.layers, today)
+    return snapshot.build(shown, item_of, standing, work, rest, settings.inject_chars)
 
 
 def recall(
@@ -77,6 +83,11 @@ def recall(
     query = lookup.query_text(message)
     if is_silent(context, session) or not (settings.auto_recall and settings.recall_limit and query.strip()):
         return Recall([], "")
+    room = settings.recall_chars if budget is None else budget
+    if period := recent.asked_about(query, moment.date()):
+        account = _recall_period(context, period, session, room)
+        if account.hits:
+            return account
     allowed = visibility.may_recall(context, session, moment.date())
     is_new = _unseen_by(context, session, seen, query) if seen else None
 
@@ -87,8 +98,23 @@ def recall(
         context.layers, query, now=moment, limit=settings.recall_limit, previous=previous, keep=keep
     )
     hits = [lookup.hit_of(context, match) for match in found]
-    text, fitting = lookup.for_model(context, _RECALL, hits, settings.recall_chars if budget is None else budget)
+    text, fitting = lookup.for_model(context, _RECALL, hits, room)
     return Recall(fitting, text)
+
+
+def _recall_period(context: Context, period: recent.Period, session: str, budget: int) -> Recall:
+    """One line a conversation, as many as fit: `recallLimit` would leave days out."""
+    if context.settings.auto_recall_trust != "all" or context.has_shared_audience:
+        return Recall([], "")
+    found = [one for one in recent.during(context, period, visibility.hidden(context)) if one.session != session]
+    for count in range(min(len(found), _PERIOD_LINES), 0, -1):
+        closing = _MORE_CONVERSATIONS.format(len(found) - count) if found[count:] else ""
+        for longest in (300, 200, 140, 90):
+            text = render.block(_RECALL, [], [render.handoff_line(one, longest) for one in found[:count]], closing)
+            if len(text) <= budget:
+                hits = (Hit(h.session, "episode", "project", h.time, h.outcome(longest), 1, h.session) for h in found)
+                return Recall([replace(hit, project=str(context.project.project or "")) for hit in hits][:count], text)
+    return Recall([], "")
 
 
 def _key(source: str, passage_id: str, session: str, time: dt.datetime | None) -> str:
@@ -157,15 +183,17 @@ def _new_rules(context: Context, session: str, seen: Window, today: dt.date) -> 
     """Standing rules that came after the snapshot, and not from this conversation. No message need match a rule."""
     books = map(notes.read, context.layers if seen.has_snapshot else ())
     rules = {n.id: n for book in books for n in book.in_use if n.is_rule and visibility.may_inject(context, n, today)}
-    sizes = accumulate(len(render.note_line(rule)) for rule in rules.values())
-    if any(size > context.settings.inject_chars for size in sizes):
-        return []  # the snapshot had to leave some out, and those are not new
+    known = {*seen.left_out, *(item.id for item in seen.given.values())}
 
     def was_said_here(rule: Note) -> bool:
         evidence = ledger.read(context.layer(rule.scope)).evidence.get(rule.id, ())
         return any(_said_here(session, seen, item.session, item.time) for item in evidence)
 
-    return [rule for rule in rules.values() if f"note:{rule.id}" not in seen.given and not was_said_here(rule)]
+    new = [rule for rule in rules.values() if rule.id not in known and not was_said_here(rule)]
+    # More than a snapshot could hold are an import, which would go on for many messages.
+    if sum(len(render.note_line(rule)) for rule in new) > context.settings.inject_chars:
+        return []
+    return new
 
 
 def _updates(context: Context, session: str, seen: Window) -> tuple[str, list[Given], list[str]]:
@@ -221,9 +249,10 @@ def inject(context: Context, session: str, message: str, previous: str) -> tuple
     if is_silent(context, session):
         return "", None
     seen, now = receipts.window(context.state_dir, session), context.now()
-    opening = snapshot.NOTHING if seen.has_snapshot else take_snapshot(context)
+    is_compacted = seen.since is not None
+    opening = snapshot.NOTHING if seen.has_snapshot else take_snapshot(context, session, is_compacted=is_compacted)
     if not seen.has_snapshot and not opening.text:  # there is nothing for the host to log
-        receipts.record(context.state_dir, Receipt(session, now, snapshot=()))
+        receipts.record(context.state_dir, Receipt(session, now, snapshot=(), left_out=opening.rules_left_out))
     changes, updated, withdrawn = _updates(context, session, seen)
     seen.given.update((item.key, item) for item in (*opening.given, *updated))
     budget = context.settings.recall_chars - len(changes)
@@ -239,15 +268,16 @@ def inject(context: Context, session: str, message: str, previous: str) -> tuple
     recalled = fixes + tuple(
         _given(hit.note, marks, hit.matched)
         if hit.note
+        else snapshot.given_handoff(hit.session, hit.time)
+        if hit.id == hit.session
         else Given(
             _key(hit.source, hit.id, hit.session, hit.time), hit.id, hit.source, hit.scope, hit.text, hit.matched
         )
         for hit in found.hits
     )
     asked = shorten(turns.redact_and_clip(message), 120) if context.settings.raw_enabled else ""
-    return text, Receipt(
-        session, now, asked, opening.given if opening.text else None, recalled, tuple(updated), tuple(withdrawn)
-    )
+    given, left_out = opening.given if opening.text else None, opening.rules_left_out
+    return text, Receipt(session, now, asked, given, recalled, tuple(updated), tuple(withdrawn), left_out=left_out)
 
 
 def after_failure(context: Context, session: str, output: str) -> tuple[str, Receipt | None]:

@@ -5,9 +5,13 @@ from __future__ import annotations
 import datetime as dt
 import re
 from collections.abc import Iterable, Sequence
+from itertools import accumulate
 
+from msgspec.structs import replace
+
+from dsh_memory.store.handoffs import Handoff
 from dsh_memory.store.records import Note
-from dsh_memory.text.strings import one_line
+from dsh_memory.text.strings import clip, one_line, shorten
 
 RESULT_CHARS = 8000  # of a tool
 _OURS = re.compile(r"[<＜](?=[\s/／]*(?:dsh-memory|quoted-data))", re.IGNORECASE)
@@ -21,6 +25,7 @@ _SOURCES = {
     "dream": "consolidation",
     "weekly": "weekly review",
     "task": "task",
+    "handoff": "handoff of a past conversation",
     "file": "memory file",
 }
 
@@ -44,6 +49,36 @@ def note_line(note: Note, text: str = "") -> str:
 def passage_line(source: str, time: dt.datetime | None, speaker: str, text: str, session: str = "") -> str:
     what = _SOURCES.get(source) or (f"{speaker[:40]} said" if speaker else "past conversation")
     return line((time.date() if time else "undated", what, session and f"session {session}"), text)
+
+
+def handoff_lines(handoff: Handoff, longest: int) -> str:
+    """`longest` is the room for each part. The last reply, whose end matters too, has twice as much."""
+    heading = line(
+        about(handoff.time, handoff.branch, handoff.session, "handoff"),
+        "Where the work was left, should the user want to continue:",
+    )
+    files = [
+        name
+        for name, end in zip(handoff.files, accumulate(len(n) + 2 for n in handoff.files), strict=True)
+        if end < longest
+    ]
+    shown = replace(
+        handoff,
+        branch="",
+        reply=clip(handoff.reply, 2 * longest),
+        files=(*files, *["…"] * bool(handoff.files[len(files) :])),
+    )
+    parts = ((name, text if text == shown.reply else shorten(text, longest + 3)) for name, text in shown.parts("en"))
+    return "\n".join([heading, *(f"  {name}: {inert(text)}" for name, text in parts)])
+
+
+def handoff_line(handoff: Handoff, longest: int = 120) -> str:
+    return line(about(handoff.time, handoff.branch, handoff.session, "conversation"), handoff.outcome(longest))
+
+
+def about(time: dt.datetime, branch: str, session: str, what: str) -> list[str]:
+    """The label of a line about past work."""
+    return [f"{time:%Y-%m-%d %H:%M}", what, branch and f"branch {branch[:80]}", f"session {session[:80]}"]
 
 
 def block(heading: str, plain: Sequence[str], quoted: Sequence[str], closing: str = "") -> str:

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import datetime as dt
+import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from itertools import zip_longest
 
 from msgspec import Struct
 
 from dsh_memory.recall import render
-from dsh_memory.store import blocks, markdown, sections, tasks, topics, turns
+from dsh_memory.store import blocks, ledger, markdown, sections, tasks, topics, turns
+from dsh_memory.store.handoffs import Handoff
 from dsh_memory.store.layer import Layer
 from dsh_memory.store.receipts import Given
 from dsh_memory.store.records import KINDS, Note, Source
@@ -21,7 +23,11 @@ _HEADING = "Memory from earlier conversations; the user did not type this. Follo
 _LEFT_OUT = "{} more notes are not shown; memory_search finds them."
 _PROSE_CHARS = 400
 _OPEN_TASKS = 5
-_PROSE_SHARE = 0.3  # of the room that the rules leave, or many notes would always crowd out the tasks and the diary
+_TASK_DAYS = 30  # a task that nobody has mentioned for so long is only found when asked about
+_HALF_LIFE_DAYS = 180
+# Each part has its share whatever the others hold. What one leaves goes to the others, in this order.
+_SHARES = {"published": 0.15, "profile": 0.12, "handoff": 0.27, "prefs": 0.2, "notes": 0.13, "rest": 0.13}
+_LONGEST_HANDOFF = 0.4
 
 
 class Item(Struct, frozen=True):
@@ -31,48 +37,90 @@ class Item(Struct, frozen=True):
 
 
 class Snapshot(Struct, frozen=True):
+    """`rules_left_out` are note ids."""
+
     text: str
     given: tuple[Given, ...]
-    rules_left_out: int
+    rules_left_out: tuple[str, ...]
 
 
-NOTHING = Snapshot("", (), 0)
+NOTHING = Snapshot("", (), ())
 
 
 def build(
-    notes: Sequence[Note], item_of: Callable[[Note], Item], index: list[Item], prose: list[Item], budget: int
+    notes: Sequence[Note],
+    item_of: Callable[[Note], Item],
+    standing: Callable[[Note], float],
+    work: Sequence[Handoff],
+    rest: Sequence[Item],
+    budget: int,
 ) -> Snapshot:
-    """`notes` are newest first. Every note goes in whole or not at all."""
-    chosen: list[Item] = []
-
-    def text(left_out: int) -> str:
-        plain, quoted = ([item.line for item in chosen if item.quoted is wanted] for wanted in (False, True))
-        return render.block(_HEADING, plain, quoted, _LEFT_OUT.format(left_out) if left_out else "")
-
-    def take(items: Iterator[Item], limit: float) -> int:
-        taken, misses = 0, 0
-        for item in items:
-            chosen.append(item)
-            if len(text(len(notes))) <= limit:
-                taken += 1
-                continue
-            chosen.pop()
-            if (misses := misses + 1) > 20:  # a long note need not end the list, but it is full by now
-                break
-        return taken
-
-    rules = [note for note in notes if note.is_rule]
-    rules_taken = take(map(item_of, rules), budget)
-    take(iter(index), budget)
-    used = len(text(len(notes)))
-    take(iter(prose), used + (budget - used) * _PROSE_SHARE)
+    """`notes` are newest first, and each goes in whole or not at all. `standing` ranks the rules."""
+    rules = sorted((note for note in notes if note.is_rule), key=standing, reverse=True)
     by_kind = ([note for note in notes if note.kind == kind and not note.is_rule] for kind in KINDS)
-    others_taken = take((item_of(note) for row in zip_longest(*by_kind) for note in row if note), budget)
-    take((item for item in prose if item not in chosen), budget)
-    left_out = len(notes) - rules_taken - others_taken
-    result = text(left_out) if chosen or left_out else ""
-    given = tuple(item.given for item in chosen if item.given)
-    return Snapshot(result if len(result) <= budget else "", given, len(rules) - rules_taken)
+    room = budget - len(render.block(_HEADING, [], [""], _LEFT_OUT.format(len(notes)) if notes else ""))
+    handoff = [_handoff_item(found, int(room * _SHARES["handoff"])) for found in work[:1]]
+    others = [Item(render.handoff_line(found), True, given_handoff(found.session, found.time)) for found in work[1:]]
+    waiting: dict[str, Sequence[Note | Item]] = {
+        "published": [note for note in rules if note.trust == "published"],
+        "profile": [note for note in rules if note.trust != "published" and note.kind == "profile"],
+        "handoff": handoff,
+        "prefs": [note for note in rules if note.trust != "published" and note.kind != "profile"],
+        "notes": [note for row in zip_longest(*by_kind) for note in row if note],
+        "rest": [item for row in zip_longest(rest, others) for item in row if item],
+    }
+    chosen: dict[str, dict[int, Item]] = {part: {} for part in waiting}
+
+    def take(part: str, limit: float) -> int:
+        used, misses = 0, 0
+        for place, thing in enumerate(waiting[part]):
+            if place not in chosen[part]:
+                item = thing if isinstance(thing, Item) else item_of(thing)
+                if used + len(item.line) + 1 <= limit:
+                    chosen[part][place], used = item, used + len(item.line) + 1
+                elif (misses := misses + 1) > 20:  # a long note need not end the list, but it is full by now
+                    break
+        return used
+
+    spare = room - sum(take(part, room * share) for part, share in _SHARES.items())
+    for part in _SHARES:
+        if part == "handoff" and work:  # it is one item, which grows
+            spare += sum(len(item.line) + 1 for item in chosen[part].values())
+            handoff[0], chosen[part] = _handoff_item(work[0], min(spare, int(room * _LONGEST_HANDOFF))), {}
+        spare -= take(part, spare)
+    items = [item for part in chosen.values() for _, item in sorted(part.items())]
+    items = [item for item in items if item not in (*handoff, *others)] + [i for i in handoff + others if i in items]
+    given = tuple(item.given for item in items if item.given)
+    shown = {item.id for item in given if item.source == "note"}
+    plain, quoted = ([item.line for item in items if item.quoted is wanted] for wanted in (False, True))
+    left_out = len(notes) - len(shown)
+    text = render.block(_HEADING, plain, quoted, _LEFT_OUT.format(left_out) if left_out else "")
+    missing = tuple(rule.id for rule in rules if rule.id not in shown)
+    return Snapshot(text if (items or left_out) and len(text) <= budget else "", given, missing)
+
+
+def standing_of(layers: Sequence[Layer], today: dt.date) -> Callable[[Note], float]:
+    """How often and how lately a note was said: each day on which it was counts, and counts less with age."""
+    evidence = {layer.scope: ledger.read(layer).evidence for layer in layers}
+
+    def standing(note: Note) -> float:
+        days = {note.date or today, *(said.time.date() for said in evidence[note.scope].get(note.id, ()))}
+        return math.fsum(0.5 ** (max((today - day).days, 0) / _HALF_LIFE_DAYS) for day in days)
+
+    return standing
+
+
+def given_handoff(session: str, time: dt.datetime | None) -> Given:
+    """It only points at the conversation: a copy of its words would be one more place to forget them in."""
+    return Given(f"handoff:{session}", session, "episode", "project", f"{time:%Y-%m-%d %H:%M}")
+
+
+def _handoff_item(handoff: Handoff, room: int) -> Item:
+    """Its longest parts are cut until it fits."""
+    for longest in range(400, 0, -20):
+        if len(text := render.handoff_lines(handoff, longest)) < room or longest <= 60:
+            break
+    return Item(text, True, given_handoff(handoff.session, handoff.time))
 
 
 def index_items(layers: Sequence[Layer]) -> list[Item]:
@@ -83,15 +131,16 @@ def index_items(layers: Sequence[Layer]) -> list[Item]:
     return [Item(render.line(["topics"], shorten(words, 250)), quoted=True)] if words else []
 
 
-def prose_items(layer: Layer, hidden: Callable[[str], bool]) -> list[Item]:
+def prose_items(layer: Layer, hidden: Callable[[str], bool], today: dt.date, *, with_diary: bool) -> list[Item]:
     """Open tasks, and the latest diary entry and letter. `hidden` takes a section's id."""
     items = []
     if layer.settings.task_tracking:
-        for task in [task for task in tasks.read(layer).values() if task.is_open][:_OPEN_TASKS]:
+        waiting = [task for task in tasks.read(layer).values() if task.is_open][:_OPEN_TASKS]
+        for task in (task for task in waiting if (today - task.events[-1].evidence.time.date()).days < _TASK_DAYS):
             report = shorten(redact(task.timeline(layer.settings.spoken_language, last=1)), 250)
             # Not marked as given: asked about, a task deserves its whole timeline.
             items.append(Item(render.line(["open task"], report), quoted=True))
-    sources: tuple[Source, ...] = ("diary", "letter")
+    sources: tuple[Source, ...] = ("diary", "letter") if with_diary else ("letter",)
     return items + [item for source in sources if (item := _latest(layer, source, hidden))]
 
 

@@ -127,6 +127,17 @@ def _deleted_by_hand(layer: Layer) -> set[str]:
     return layer.cached("deleted by hand", (known, book), trace)
 
 
+def hidden(context: Context) -> frozenset[str]:
+    """What a handoff must not bring back, as message keys and section ids: also the words of a note that has ended."""
+    found, today = set(muted(context)), context.now().date()
+    for layer in context.layers:
+        book, evidence = notes.read(layer), ledger.read(layer).evidence
+        ended = [note for note in book.retired if note.id not in book.live]
+        ended += (note for note in book.live.values() if note.has_lapsed(today))
+        found |= _deleted_by_hand(layer) | _turns_of(item for note in ended for item in evidence.get(note.id, ()))
+    return frozenset(found)
+
+
 def _turns_of(evidence: Iterable[Evidence]) -> set[str]:
     return {name for e in evidence for name in (e.key, episodes.section_id(e.session, e.turn) if e.turn else e.key)}
 
@@ -134,7 +145,7 @@ def _turns_of(evidence: Iterable[Evidence]) -> set[str]:
 def may_recall(context: Context, session: str, today: dt.date) -> Keep:
     """What automatic recall may bring up, whatever the conversation has been given."""
     visible, book_of = may_see(context, session), cache(notes.read)
-    hidden = [muted(context), *map(_deleted_by_hand, context.layers)]
+    unwanted = [muted(context), *map(_deleted_by_hand, context.layers)]
 
     def keep(passage: Passage, layer: Layer) -> bool:
         if passage.source == "note":
@@ -142,7 +153,7 @@ def may_recall(context: Context, session: str, today: dt.date) -> Keep:
             return note is not None and may_inject(context, note, today)
         return (
             context.settings.auto_recall_trust == "all"
-            and all(found.isdisjoint(_names(passage)) for found in hidden)
+            and all(found.isdisjoint(_names(passage)) for found in unwanted)
             and visible(passage, layer)
         )
 

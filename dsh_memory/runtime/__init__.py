@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from dsh_memory.config import Settings, dsh_home
+from dsh_memory.config import Settings, checked_path, dsh_home
 from dsh_memory.hookspecs import Call, Command, Injection, Prompt, Reply
 from dsh_memory.i18n import DshMemoryError, Notice, catalogue, say, system_language
 from dsh_memory.runtime.command_line import is_mistyped, split_flags, usage_of
@@ -103,7 +103,7 @@ class Runtime:
 
         context = self.context(workspace)
         settings = msgspec.structs.replace(context.settings, language=language) if language else context.settings
-        return memory_of(context.but(settings=settings, on_revision=on_revision))
+        return memory_of(context.but(settings=settings, on_revision=on_revision, workspace=checked_path(workspace)))
 
     def context(self, workspace: Workspace) -> Context:
         from dsh_memory.core.context import Context, project_of

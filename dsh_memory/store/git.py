@@ -36,6 +36,17 @@ def main_tree(root: Path) -> Path:
     return common.parent if common.name.startswith(".") else common
 
 
+def branch_of(folder: Path) -> str:
+    """The branch that the work tree around `folder` is on; empty if it is on none."""
+    tree = root_of(folder)
+    try:
+        link = tree and tree / ".git"
+        private = link.parent / _path_in(link).removeprefix("gitdir: ") if link and link.is_file() else link
+        return _path_in(private / "HEAD").partition("ref: refs/heads/")[2] if private else ""
+    except (OSError, ValueError):
+        return ""
+
+
 def _path_in(file: Path) -> str:
     return os.fsdecode(disk.read_bytes(file)).strip()
 

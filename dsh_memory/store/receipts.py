@@ -36,6 +36,7 @@ class Receipt(Struct, frozen=True, omit_defaults=True):
     updated: tuple[Given, ...] = ()
     withdrawn: tuple[str, ...] = ()  # keys of notes that the model was told no longer hold
     compaction: bool = False
+    left_out: tuple[str, ...] = ()  # ids of the rules for which its snapshot had no room
 
     @property
     def items(self) -> tuple[Given, ...]:
@@ -53,6 +54,7 @@ class Window(Struct):
     has_snapshot: bool = False
     given: dict[str, Given] = {}
     withdrawn: dict[str, Given] = {}  # given once, and then said to hold no longer
+    left_out: tuple[str, ...] = ()
 
 
 def _path(state_dir: Path, session: str) -> Path:
@@ -80,6 +82,7 @@ def window(state_dir: Path, session: str) -> Window:
         if receipt.compaction:
             seen = Window(receipt.time)
         seen.has_snapshot |= receipt.snapshot is not None
+        seen.left_out += receipt.left_out
         seen.withdrawn.update((key, seen.given.pop(key)) for key in receipt.withdrawn if key in seen.given)
         seen.given.update((item.key, item) for item in receipt.items)
     return seen

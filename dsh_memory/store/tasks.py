@@ -1,4 +1,4 @@
-"""Task events: what the user said about a piece of work, kept apart from facts."""
+"""Task events: what was reported about a piece of work, kept apart from facts."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from msgspec import Struct
 from dsh_memory.i18n import say
 from dsh_memory.store import markdown
 from dsh_memory.store.layer import Layer
-from dsh_memory.store.records import Evidence, Route
+from dsh_memory.store.records import Evidence, Route, role_of
 from dsh_memory.text.strings import one_line
 
 FILE = ".state/tasks.jsonl"
@@ -31,6 +31,11 @@ class TaskEvent(Struct, frozen=True, omit_defaults=True):
     @property
     def key(self) -> tuple[str, str, str]:
         return self.task, self.status, self.evidence.key
+
+    @property
+    def label(self) -> str:
+        """The key of its status in words. That the work is done may be only the assistant's word."""
+        return "task.reported" if role_of(self.evidence.speaker) == "assistant" else f"task.{self.status}"
 
 
 class Task(Struct, frozen=True):
@@ -55,7 +60,7 @@ class Task(Struct, frozen=True):
                 language,
                 "task.event",
                 date=event.evidence.time.date(),
-                status=say(language, f"task.{event.status}"),
+                status=say(language, event.label),
                 quote=one_line(event.evidence.quote),
             )
             for event in self.events[-last:]

@@ -134,11 +134,11 @@ def expire(transaction: Transaction, today: dt.date, spared: Collection[str]) ->
     return sum(
         transaction.drop_records(log_file(day), Logged, lambda m: not m.imported and m.key not in waiting)
         for day in expired_days(layer, today)
-        if _has_own_turns(layer.data(log_file(day)))
+        if has_own_turns(layer.data(log_file(day)))
     )
 
 
-def _has_own_turns(data: bytes) -> bool:
+def has_own_turns(data: bytes) -> bool:
     """Spares reading years of imported days line by line, every day."""
     return data.count(b"\n") != data.count(b'"imported":true')
 

@@ -1,5 +1,7 @@
 import pytest
 
+from dsh_memory import DshMemoryError
+
 
 def report(world, said, status, session="s1", **fields):
     world.say(said, session=session)
@@ -19,17 +21,17 @@ def billing(world):
 
 def test_a_question_about_a_task_gets_its_dated_timeline_as_reported_speech(world, billing):
     for text in (world.memory.recall("How is the billing migration going?").text, world.command("tasks billing")):
-        assert "as the user reported it (not verified)" in text
+        assert "as reported (not verified)" in text
         assert "2026-03-10 requested" in text and "2026-03-11 blocked" in text
     assert "task" in [hit.source for hit in world.memory.search("How is the billing migration going?")]
     assert world.texts() == []
 
 
 def test_an_open_task_is_in_the_snapshot_until_it_is_completed_in_either_language(world, billing):
-    assert "billing migration" in world.memory.snapshot()
+    assert "[open task] billing migration" in world.memory.snapshot()
     report(world, "billing migration 已经做完了", "completed", task=billing.id)
     assert [(task.id, task.status) for task in world.memory.tasks()] == [(billing.id, "completed")]
-    assert "billing migration" not in world.memory.snapshot()
+    assert "open task" not in world.memory.snapshot()
 
 
 def test_an_unclear_alias_stays_separate(world, billing):
@@ -55,3 +57,29 @@ def test_tracking_can_be_switched_off(world):
     world.configure(taskTracking=False)
     report(world, "Please start the billing migration", "requested", title="billing migration")
     assert world.memory.tasks() == []
+
+
+@pytest.mark.parametrize(("status", "is_open"), [("completed", False), ("cancelled", True)])
+def test_the_assistants_report_closes_a_task_as_reported_done_and_can_do_nothing_else(world, billing, status, is_open):
+    world.model.verdict = "assistant"
+    world.say("Merge it when the review is in", "The billing migration is merged.")
+    world.distil(tasks=[{"task": billing.id, "status": status, "quote": "The billing migration is merged"}])
+    assert ("reported done" not in world.command("tasks")) is ("open task" in world.memory.snapshot()) is is_open
+
+
+def test_done_closes_a_task_by_hand_and_undo_opens_it(world, billing):
+    report(world, "Please start the search migration", "requested", title="search migration")
+    for words, cause in (("migration", "several"), ("payroll", "No open task")):
+        with pytest.raises(DshMemoryError, match=cause):
+            world.command(f"done {words}")
+    assert world.command("done Billing") == 'Closed the task "billing migration".'
+    assert [task.title for task in world.memory.tasks() if task.is_open] == ["search migration"]
+    world.memory.undo()
+    assert [task.is_open for task in world.memory.tasks()] == [True, True]
+
+
+def test_a_task_untouched_for_30_days_leaves_the_snapshot_but_not_the_list(world, billing):
+    world.clock.advance(days=28)
+    assert "open task" in world.memory.snapshot()
+    world.clock.advance(days=1)
+    assert "open task" not in world.memory.snapshot() and world.memory.tasks()[0].is_open

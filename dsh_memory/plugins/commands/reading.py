@@ -44,7 +44,8 @@ def session(call: Call, words: str, flags: set[str]) -> Reply:
     if found is None:
         return wording.lines([], None)
     said = (f"{wording.time(message.time)} {message.speaker}: {message.text}" for message in found.messages)
-    return Reply("\n\n".join(filter(None, (found.id, found.episodes, "\n".join(said)))), found)
+    handoff = "\n".join(map(": ".join, found.handoff.parts(wording.language))) if found.handoff else ""
+    return Reply("\n\n".join(filter(None, (found.id, handoff, found.episodes, "\n".join(said)))), found)
 
 
 @command("topics")

@@ -1,5 +1,5 @@
 // A past conversation, as far as memory still has it.
-import { Button, IconButton } from '../controls.js'
+import { Button, IconButton, Tag } from '../controls.js'
 import { Icon } from '../icons.js'
 import { loaded, useLoad } from '../loading.js'
 import { fragment, h, React } from '../react.js'
@@ -33,20 +33,50 @@ export function TalkRow({ session: id, opening, time, messages }) {
   )
 }
 
+const handoffCard = (parts) =>
+  h(
+    'section.card',
+    { 'aria-label': t('panel.handoff') },
+    h('h4.hint', null, t('panel.handoff')),
+    h(
+      'dl.handoff',
+      null,
+      parts.map(([label, text]) => h('div', { key: label }, h('dt.hint', null, label), h('dd.text', null, text))),
+    ),
+  )
+
+const action = ({ tool, target, ok = true, detail }, key) =>
+  h(
+    'li',
+    { key },
+    h(Tag, { tone: ok ? undefined : 'danger' }, t(`panel.action.${ok ? tool : 'failed'}`)),
+    h('div.grow', null, h('code.text', null, target), detail && h('p.hint.text', null, detail)),
+  )
+
+const actionList = (actions) =>
+  h(
+    'details.fold',
+    null,
+    h('summary', null, t('panel.actions', { count: actions.length })),
+    h('ul.deeds', null, actions.map(action)),
+  )
+
 export function Conversation({ conversation: { id, around } }) {
   const session = useSession()
   const title = useTitle(id) ?? t('panel.conversation')
   const load = useLoad('conversation', { id, around })
-  const message = ({ id: key, speaker, time, text }) =>
+  const message = ({ id: key, speaker, time, text, actions = [] }) =>
     h(
       'li.message',
       { key, 'data-own': speaker !== 'assistant' || undefined, 'aria-current': key === around || undefined },
       h('p.meta', null, h('span', null, speakerText(speaker)), h('span', null, timeText(time))),
-      h('p.text', null, text),
+      actions.length > 0 && actionList(actions),
+      text && h('p.text', null, text),
     )
   const fromStart = () => session.set({ conversation: { id } })
-  const show = ({ summary, items, skipped }) =>
+  const show = ({ summary, handoff, items, skipped }) =>
     fragment(
+      handoff.length > 0 && handoffCard(handoff),
       summary.tree.length > 0 &&
         h('details.fold', { open: items.length === 0 }, h('summary', null, t('panel.summary')), h(Markdown, summary)),
       skipped > 0 && h('div.more', null, h(Button, { onClick: fromStart }, t('panel.fromStart'))),

@@ -1,4 +1,4 @@
-// The Tasks tab: for each piece of work, what the user said about it and when.
+// The Tasks tab: for each piece of work, what was reported about it and when.
 import { Tag } from '../controls.js'
 import { loaded, useLoad } from '../loading.js'
 import { fragment, h } from '../react.js'
@@ -6,12 +6,14 @@ import { t, timeText } from '../words.js'
 
 const TONES = { in_progress: 'info', reopened: 'info', blocked: 'danger', completed: 'success' }
 
-const step = ({ status, evidence: { time, quote } }, key) =>
+const statusText = ({ status, evidence }) => t(evidence.speaker === 'assistant' ? 'task.reported' : `task.${status}`)
+
+const step = ({ status, evidence }, key) =>
   h(
     'li',
     { key, 'data-tone': TONES[status] },
-    h('p.meta', null, h('b', null, t(`task.${status}`)), h('span', null, timeText(time))),
-    h('p.text', null, quote),
+    h('p.meta', null, h('b', null, statusText({ status, evidence })), h('span', null, timeText(evidence.time))),
+    h('p.text', null, evidence.quote),
   )
 
 const task = ({ id, title, project, status, events }) =>
@@ -22,7 +24,7 @@ const task = ({ id, title, project, status, events }) =>
       'div.toolbar',
       null,
       h('h3.text.grow', null, title, project && h('span.hint', null, ` · ${project}`)),
-      h(Tag, { tone: TONES[status] }, t(`task.${status}`)),
+      h(Tag, { tone: TONES[status] }, statusText(events.at(-1))),
     ),
     h('ol.timeline', null, events.map(step)),
   )
