@@ -24,6 +24,15 @@ export class Capture {
       'session/event',
       guarded((session, event) => this.#hear(session, event)),
     )
+    // A branch may get a command, or a branch of its own, before it has a turn.
+    ctx.on(
+      'agent/created',
+      guarded(({ agent: { session } }) => {
+        if (!session.header.parentSession) return
+        const { fold, outbox } = this.#stateOf(session)
+        this.#post(outbox, fold.lineage(Infinity))
+      }),
+    )
   }
 
   /** The open turn, if any, as Python's `Turn`. */
@@ -32,11 +41,11 @@ export class Capture {
     return fold?.open ? fold.turn : null
   }
 
-  /** Resolves once this conversation's calls have been tried: true unless an injection's receipt is among those left. */
+  /** Resolves once this conversation's calls have been tried: true unless one about what it was given is left. */
   async settled(session) {
     const outbox = this.#live.get(session)?.outbox
     await outbox?.flush()
-    return !outbox?.calls.some(({ method }) => method === 'logged')
+    return !outbox?.calls.some(({ method }) => method === 'logged' || method === 'branched')
   }
 
   /** The calls that Python has not acknowledged. */
@@ -69,13 +78,17 @@ export class Capture {
     outbox.flush()
   }
 
-  #hear(session, event) {
+  #stateOf(session) {
     if (!this.#live.has(session)) {
       const cwd = guarded(() => this.#ctx.get('workingDirectory')?.get(session))()
       const fold = new Fold(session.header, session.requestHeader()?.config, cwd)
       this.#live.set(session, { fold, outbox: this.#outbox(() => this.#mark(session)) })
     }
-    const state = this.#live.get(session)
+    return this.#live.get(session)
+  }
+
+  #hear(session, event) {
+    const state = this.#stateOf(session)
     const calls = state.fold.step(event)
     state.seq = event.seq
     this.#post(state.outbox, calls)

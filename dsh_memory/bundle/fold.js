@@ -73,10 +73,18 @@ export class Fold {
     if (type === 'turn/start') {
       const unfinished = this.close()
       this.#begin(seq, data.turn, time)
-      return unfinished
+      return [...unfinished, ...this.lineage(seq)]
     }
     // A replacement, such as a compaction's summary, rewrites history. Nobody said it.
     return this.open && !event.surfaceOp?.op ? this.#hear(event) : []
+  }
+
+  /** For a branch, the call that names its parent. It precedes each turn, so that a replay makes it too. */
+  lineage(from) {
+    const { id: session, parentSession: parent, createdAt } = this.#header
+    return parent && !isSubagent(this.#header)
+      ? [this.#call('branched', { session, parent, time: iso(createdAt) }, from)]
+      : []
   }
 
   /** Ends the open turn with what it has. */

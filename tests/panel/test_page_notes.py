@@ -99,6 +99,22 @@ def test_a_note_opens_to_its_quote_and_is_forgotten_only_after_the_preview(live,
     assert not [path for path in live.root.rglob("*") if path.is_file() and b"locker" in path.read_bytes()]
 
 
+def test_the_preview_of_a_forget_lets_a_person_choose_among_other_mentions(live, visit):
+    live.memory.add("Gym locker is number 4417")
+    live.say("I tried 4417 on the door", session="tried")
+    live.say("The invoice came to 4417 yen", session="invoice")
+    chat = visit()
+    chat.open()
+    chat.row("4417").locator(".dm-row-main").click()
+    chat.press("Forget…")
+    dialog = chat.page.get_by_role("dialog")
+    expect(dialog.get_by_role("checkbox")).to_have_count(2)
+    dialog.get_by_role("checkbox", name="I tried 4417 on the door").check()
+    chat.press("Forget for good")
+    expect(dialog).to_contain_text("Erased")
+    assert live.memory.session("tried") is None and len(live.memory.session("invoice").messages) == 2
+
+
 def test_markup_in_memory_stays_text_in_every_view(live, visit):
     live.memory.add(f"alpha {MARKUP}")
     live.say(f"alpha {MARKUP}")

@@ -1,0 +1,52 @@
+"""A branch starts with its parent's context, so it shares the parent's switch and snapshot."""
+
+import pytest
+
+from tests.host.harness import Home, eventually
+from tests.host.stub_model import StubModel
+
+
+@pytest.fixture(scope="module")
+def host(tmp_path_factory):
+    with StubModel() as model, Home(tmp_path_factory.mktemp("branches"), model) as home:
+        with home.install("web", distillEveryTurns=0).web() as web:
+            web.command(web.session(), "/memory add prefs This repo uses uv")
+            yield web
+
+
+def finished(host, session, text):
+    chat = host.say(session, text)
+    eventually(lambda: not host.home.markers())
+    return chat
+
+
+def fork(host, session):
+    return host.rpc("session/fork", request={"sessionId": session})["sessionId"]
+
+
+def test_a_branch_gets_no_second_snapshot_but_hears_of_a_new_rule(host):
+    parent = host.session()
+    assert "uses uv" in finished(host, parent, "hello there").after("hello there")
+    branch = fork(host, parent)
+    host.command(parent, "/memory add prefs Never use tabs")
+    given = finished(host, branch, "and in the branch").after("and in the branch")
+    assert "Never use tabs" in given and "uses uv" not in given
+
+
+def test_a_branch_of_a_conversation_that_is_off_is_off_until_it_is_switched_on(host):
+    parent = host.session()
+    host.command(parent, "/memory off")
+    finished(host, parent, "the safe opens with swordfish")
+    branch = fork(host, fork(host, parent))
+    assert not finished(host, branch, "still about swordfish").has("uses uv")
+    host.command(branch, "/memory on")
+    finished(host, branch, "on the record")
+    finished(host, parent, "swordfish once more")
+    assert "on the record" in host.home.said() and "swordfish" not in str(host.home.logged())
+
+
+def test_forget_names_the_folder_in_which_the_host_keeps_the_conversation(host):
+    session = host.session()
+    finished(host, session, "my pet is a quokka")
+    [folder] = host.home.path.glob(f"sessions/*/{session}")
+    assert str(folder) in host.command(session, "/memory forget quokka --yes")["text"]
