@@ -109,11 +109,20 @@ def add(
     return note
 
 
+def _reworded(old: Note, text: str, today: dt.date) -> Note:
+    """An item keeps its context, unless the context is the very part that was reworded."""
+    own = notes.own_words(old)
+    if not old.context or (text != own and text.endswith(own) and text.removesuffix(own).endswith((": ", "："))):
+        return replace(old, text=text, date=old.date or today, context=old.context * text.startswith(old.context))
+    # No date is added: it would take a step out of its order.
+    return replace(old, text=checked_text(old.context + text.removeprefix(old.context)))
+
+
 def edit(context: Context, note_id: str, text: str, scope: str | None = None) -> Note:
     text = checked_text(text)
     with _opened(context, find(context, note_id, scope), "user") as (editor, old):
         others = {key: note for key, note in editor.live.items() if key != old.id}
-        new = notes.among(replace(old, text=text, date=old.date or editor.now.date()), others)
+        new = notes.among(_reworded(old, text, editor.now.date()), others)
         if old.place != "published":
             new = replace(new, trust="user", place="current")
         if new.id != old.id and new.id in editor.live:
@@ -138,8 +147,9 @@ def move(context: Context, note_id: str, scope: str) -> Note:
     with context.editing("user", context.layers) as editors:
         source, destination = editors[note.scope], editors[target.scope]
         old = pick(list(source.live.values()), note.id)
-        if old.id not in destination.live:
+        new = notes.among(replace(old, scope=target.scope), destination.live)
+        if new.id not in destination.live:
             doubt = source.doubts[old.id].doubt if old.id in source.doubts else None
-            destination.put("move", None, replace(old, scope=target.scope), doubt=doubt, **source.ledger.about(old.id))
+            destination.put("move", None, new, doubt=doubt, **source.ledger.about(old.id))
         source.put("move", old, None)
-    return destination.live[old.id]
+    return destination.live[new.id]

@@ -15,7 +15,7 @@ from dsh_memory.store import blocks, ledger, markdown, notes, removals
 from dsh_memory.store.layer import PUBLISHED
 from dsh_memory.store.ledger import Action, Author, Change, Doubt
 from dsh_memory.store.markdown import Entry
-from dsh_memory.store.records import ARCHIVED, KINDS, Evidence, Note
+from dsh_memory.store.records import ARCHIVED, KINDS, Evidence, Kind, Note
 from dsh_memory.store.transaction import Transaction
 from dsh_memory.text.redact import redact
 from dsh_memory.text.strings import one_line
@@ -95,7 +95,8 @@ class Editor:
         for name in self._copies(before) if before and "[redacted" in before.text else ():
             # We only ever hold the masked text, so moving or restoring the line would lose what a person typed.
             for entry in self._opened[name]:
-                if before and entry.text != (masked := redact(entry.text)) and notes.note_id(masked) == before.id:
+                typed = (entry.text, entry.context + entry.text)
+                if before and any(text != redact(text) == before.text for text in typed):
                     raise DshMemoryError("note.secret", id=before.id, path=str(self.layer.path(name)))
 
     def _homes(self, note: Note | None) -> list[str]:
@@ -126,7 +127,10 @@ class Editor:
             self._publish(after, [*self.ledger.evidence.get(after.id, []), *evidence])
         elif after and target:
             entries = self._files[target[0]]
-            markdown.insert(entries, _position(entries, after), notes.line_of(after))
+            if (position := _position(entries, after)) is None:
+                markdown.append(entries, notes.line_of(after))
+            else:
+                markdown.insert(entries, position, notes.line_of(after))
 
     def _open(self, name: str) -> None:
         if name in self._opened:
@@ -151,18 +155,50 @@ class Editor:
 
         ending, identity = (note.place, note.until), notes.identity(note.text)
         if name != PUBLISHED:
-            return _edit(self._files[name], [is_it(entry) for entry in self._files[name]], successor)
+            return self._edit(
+                name, note.kind, self._files[name], [is_it(entry) for entry in self._files[name]], successor
+            )
         found = False
         for part in blocks.split(self.transaction.text(name))[0]:
             entries = notes.published_entries(part)
             if any(hits := [is_it(entry) for entry in entries]):
-                _edit(entries, hits, None if found else successor)
+                self._edit(name, note.kind, entries, hits, None if found else successor)
                 found = True
                 body = [entry.raw.rstrip() for entry in entries if entry.text]
                 blocks.put(
                     self.transaction, name, part.id, "\n".join(body + notes.source_lines(part)) if body else None
                 )
         return found
+
+    def _edit(self, name: str, kind: Kind, entries: list[Entry], hits: list[bool], successor: Note | None) -> bool:
+        positions = [position for position, hit in enumerate(hits) if hit]
+        for position in reversed(positions):
+            old = entries[position]
+            if successor and position == positions[0]:
+                line = notes.line_of(successor, old.context)
+                is_step = old.step and successor.context == old.context
+                markdown.replace(entries, position, old.step + line[2:] if is_step else line)
+                entries[position] = replace(entries[position], under=old.under, step=old.step)
+            else:
+                markdown.remove(entries, position)
+        if positions and any(entry.under for entry in entries):
+            self._keep_contexts(name, kind, entries, is_reworded=bool(successor))
+        return bool(positions)
+
+    def _keep_contexts(self, name: str, kind: Kind, entries: list[Entry], *, is_reworded: bool) -> None:
+        """An item that an edit has parted from its parent or lead-in gets them written into its own line."""
+        now = [entry for entry in markdown.parse(markdown.render(entries)) if entry.text]
+        positions = [position for position, entry in enumerate(entries) if entry.text]
+        for position, found in reversed(list(zip(positions, now, strict=True))) if len(now) == len(positions) else ():
+            old = entries[position]
+            holds = len(found.under) == len(old.under) if is_reworded else found.under == old.under
+            can_move = notes.is_note(old) and not old.is_verbatim and "under" not in old.marks
+            if holds or not can_move or redact(old.text) != old.text:
+                entries[position] = found
+            else:
+                note = notes.note_of(self.layer, name, kind, old)
+                markdown.replace(entries, position, notes.line_of(note, found.context))
+                entries[position] = replace(entries[position], under=found.under)
 
     def _publish(self, note: Note, evidence: Sequence[Evidence]) -> None:
         lines = [notes.line_of(note)]
@@ -200,18 +236,8 @@ def _published(text: str) -> list[Entry]:
     return [entry for part in blocks.split(text)[0] for entry in notes.published_entries(part)]
 
 
-def _edit(entries: list[Entry], hits: list[bool], successor: Note | None) -> bool:
-    positions = [position for position, hit in enumerate(hits) if hit]
-    for position in reversed(positions):
-        if successor and position == positions[0]:
-            markdown.replace(entries, position, notes.line_of(successor))
-        else:
-            markdown.remove(entries, position)
-    return bool(positions)
-
-
-def _position(entries: list[Entry], note: Note) -> int:
-    """Events stand newest first; everything else is added at the end."""
+def _position(entries: list[Entry], note: Note) -> int | None:
+    """Events stand newest first, outside a person's sections; everything else is added at the end."""
     if note.kind == "events" and note.place == "current" and note.date:
-        return next((i for i, entry in enumerate(entries) if entry.date and entry.date <= note.date), len(entries))
-    return len(entries)
+        return next((i for i, e in enumerate(entries) if e.date and e.date <= note.date and not e.under), None)
+    return None

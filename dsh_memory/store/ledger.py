@@ -95,6 +95,7 @@ class Ledger:
         self.topics: dict[str, str] = {}
         self.latest: dict[str, Note] = {}
         self.placed: set[str] = set()  # notes that should be in a file, as far as the ledger knows
+        self.added: dict[str, Note] = {}  # those of them whose line we put there, as opposed to a person
         self.held: dict[str, Change] = {}
         self.rejected: dict[str, Note] = {}
         self.removed: dict[str, Change] = {}  # taken away on purpose, and not added since
@@ -116,6 +117,9 @@ class Ledger:
         before, after, note = change.before, change.after, change.note
         if before and before.place == "held":
             self.held.pop(before.id, None)
+        was_added = self.added.pop(before.id, None) if before else None
+        if after and after.place in IN_USE and (was_added or not before or after.place != before.place):
+            self.added[after.id] = after
         if before:
             self.placed.discard(before.id)
         if after and after.place in IN_USE:

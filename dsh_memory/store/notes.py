@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from dsh_memory.store import blocks, disk, ledger, markdown, removals
+from dsh_memory.store import blocks, disk, ledger, markdown, outline, removals
 from dsh_memory.store.layer import PUBLISHED, Layer
 from dsh_memory.store.markdown import Entry
 from dsh_memory.store.records import ARCHIVED, KINDS, Kind, Note, Trust
@@ -38,9 +38,14 @@ def identity(text: str) -> tuple[str, tuple[str, ...]]:
     return folded(text).rstrip(".。!"), cased_words(text)
 
 
+def own_words(note: Note) -> str:
+    """Without its context. The id is made of these, so that it outlives a change of heading."""
+    return note.text.removeprefix(note.context)
+
+
 def among(note: Note, others: Mapping[str, Note]) -> Note:
-    """`note` with its id beside `others`: the second of two that differ only in a flag's case gets one of its own."""
-    plain, cased = note_id(note.text), _cased_id(note.text)
+    """`note` with its id beside `others`: the second of two that differ only in case or context gets one of its own."""
+    plain, cased = note_id(own_words(note)), _cased_id(note.text)
     is_taken = plain in others and identity(others[plain].text) != identity(note.text)
     return replace(note, id=cased if is_taken or cased in others else plain)
 
@@ -63,27 +68,37 @@ def kind_of(layer: Layer, name: str) -> Kind | None:
     return next((kind for kind in KINDS if name == layer.note_file(kind) or (archived and archived[1] == kind)), None)
 
 
-def line_of(note: Note) -> str:
+def line_of(note: Note, given: str = "") -> str:
+    """`given` is the context that its place in the file gives the line."""
+    in_context = note.context == given
     marks = (
         *([note.kind] if note.place == "published" and note.kind != "facts" else []),
         *([note.place] if note.place in ARCHIVED else []),
         *(["inferred"] if note.trust == "inferred" else []),
         *(["cased"] if note.id == _cased_id(note.text) else []),
+        *(["under", str(outline.colons(note.context))] if not in_context else []),
         *(["until", note.until.isoformat()] if note.until else []),
     )
-    return markdown.bullet(note.text, note.date, marks)
+    return markdown.bullet(own_words(note) if in_context else note.text, note.date, marks)
 
 
-def note_of(layer: Layer, name: str, kind: Kind, entry: Entry) -> Note:
-    """The note as its line has it. Only the ledger can tell `quoted` from `user`."""
+def note_of(layer: Layer, name: str, kind: Kind, entry: Entry, known: ledger.Ledger | None = None) -> Note:
+    """The note as its line has it. Only the ledger can tell `quoted` from `user`.
+
+    `known` is the ledger of a file that is not the layer's own.
+    """
     until = None
     with suppress(ValueError, IndexError):
         until = dt.date.fromisoformat(entry.marks[entry.marks.index("until") + 1])
-    text = redact(entry.text)
+    context = "" if entry.context and _is_ours(known or ledger.read(layer), entry) else entry.context
+    text = redact(context + entry.text)
+    if "under" in entry.marks:
+        with suppress(ValueError, IndexError, OverflowError):
+            context = outline.context_in(text, int(entry.marks[entry.marks.index("under") + 1]))
+    context = context and redact(context)
     trust: Trust = "inferred" if "inferred" in entry.marks else "user"
-    note = Note(
-        _cased_id(text) if "cased" in entry.marks else note_id(text), kind, layer.scope, entry.date, text, trust, until
-    )
+    own_id = _cased_id(text) if "cased" in entry.marks else note_id(text.removeprefix(context))
+    note = Note(own_id, kind, layer.scope, entry.date, text, trust, until, context=context * text.startswith(context))
     if name == PUBLISHED:
         marked = next((kind for kind in KINDS if kind in entry.marks), kind)
         return replace(note, kind=marked, trust="published", place="published")
@@ -92,8 +107,14 @@ def note_of(layer: Layer, name: str, kind: Kind, entry: Entry) -> Note:
     return note
 
 
+def _is_ours(known: ledger.Ledger, entry: Entry) -> bool:
+    """The first release added its lines at the end of a file, under whatever heading was last."""
+    added = known.added.get(note_id(entry.text))
+    return bool(added and (added.date, added.context) == (entry.date, "") and entry.raw.startswith("- "))
+
+
 def is_note(entry: Entry) -> bool:
-    return bool(entry.text) and PROJECT_MARK not in entry.marks
+    return bool(entry.text) and not entry.is_label and PROJECT_MARK not in entry.marks
 
 
 def published_entries(part: blocks.Part) -> list[Entry]:
@@ -135,15 +156,16 @@ class Notebook:
                 note = replace(note, trust="quoted")
             if note.place in ("replaced", "expired"):
                 self.retired.append(note)
-            else:
+            elif self.live.setdefault(note.id, note).context != note.context:
+                note = among(note, self.live)
                 self.live.setdefault(note.id, note)
         in_use = [note for note in self.live.values() if note.place != "overflowed"]
         self.in_use = newest_first(in_use)
 
 
 def newest_first(notes: list[Note]) -> list[Note]:
-    """Within a day, a later line is newer, except among events."""
-    ranked = [((n.date or dt.date.min, -i if n.kind == "events" else i), n) for i, n in enumerate(notes)]
+    """Within a day, a later line is newer, except among events. Steps and other dependent items keep their order."""
+    ranked = [((n.date or dt.date.min, -i if n.kind == "events" or n.context else i), n) for i, n in enumerate(notes)]
     return [note for _, note in sorted(ranked, key=lambda pair: pair[0], reverse=True)]
 
 

@@ -12,7 +12,7 @@ from functools import cache
 from msgspec import Struct
 
 from dsh_memory.i18n import LANGUAGES, catalogue
-from dsh_memory.store import blocks, disk, episodes, ledger, markdown, notes, removals, tasks, turns, work
+from dsh_memory.store import blocks, disk, episodes, markdown, notes, removals, tasks, turns, work
 from dsh_memory.store.disk import Stamp
 from dsh_memory.store.layer import DREAMS, PUBLISHED, Layer
 from dsh_memory.store.records import KINDS, Logged, Passage, Source
@@ -137,30 +137,13 @@ def _midnight(layer: Layer, day: dt.date | None) -> dt.datetime | None:
 
 
 def _notes(layer: Layer, name: str) -> Iterator[Passage]:
-    headings = _headings(layer, name)
     for note in notes.in_file(layer, name):
         time = _midnight(layer, note.date)
         if note.place in ("replaced", "expired"):
             key = f"archive:{note.id}:{note.date}:{note.until}"
             yield Passage(key, note.id, "archive", note.text, time, recallable=False)
         else:
-            yield Passage(f"note:{note.id}", note.id, "note", note.text, time, heading=headings.get(note.id, ""))
-
-
-def _headings(layer: Layer, name: str) -> dict[str, str]:
-    """By note id, the subheading above it. A note that we added stands under one only by chance."""
-    text = "" if name == PUBLISHED else layer.text(name)
-    if "## " not in text:
-        return {}
-    added = {change.note.id for change in ledger.read(layer).changes if change.action == "add"}
-    heading, found = "", {}
-    for entry in markdown.parse(text):
-        if not entry.text and entry.raw.startswith("#"):
-            is_subject = entry.raw.startswith("##") and not _DAY.search(entry.raw)
-            heading = redact(entry.raw.strip("# \r\n")[:200]) if is_subject else ""
-        elif heading and entry.text and (note_id := notes.note_id(redact(entry.text))) not in added:
-            found[note_id] = heading
-    return found
+            yield Passage(f"note:{note.id}", note.id, "note", note.text, time)
 
 
 def _tasks(layer: Layer) -> Iterator[Passage]:
@@ -232,6 +215,8 @@ def _chunks(text: str) -> Iterator[tuple[str, str]]:
         if is_heading:
             heading = entry.raw.strip()
         elif entry.text:
+            if not body:  # a passage may begin in the middle of a list, or under several headings
+                body = "".join(f"{lead}\n" for lead in entry.under if lead.rstrip(":： ") not in heading)
             body += "\n".join(markdown.unescape(entry.raw).splitlines()) + "\n"
     if body:
         yield heading, body.strip()

@@ -23,7 +23,7 @@ _OTHER_WORDS = {"human": "user", "ai": "assistant", "model": "assistant", "bot":
 
 
 class Note(Struct, frozen=True, omit_defaults=True):
-    """One remembered sentence. `id` is a hash of the text, so it survives a move."""
+    """One remembered sentence. `id` is a hash of the text after its `context`, so it survives a move."""
 
     id: str
     kind: Kind
@@ -33,6 +33,7 @@ class Note(Struct, frozen=True, omit_defaults=True):
     trust: Trust
     until: dt.date | None = None
     place: Place = "current"
+    context: str = ""  # the start of `text` that came from a heading, lead-in, parent or step number
 
     def has_lapsed(self, today: dt.date) -> bool:
         """Whether `today` is past its `until`."""

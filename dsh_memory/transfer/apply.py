@@ -174,6 +174,10 @@ class _Notes:
 
     def _current(self, incoming: IncomingNote) -> None:
         note, editor = incoming.note, self.editor
+        twin = editor.live.get(note.id)
+        if twin and twin.context != note.context:
+            note = notes.among(note, editor.live)
+            incoming = replace(incoming, note=note)
         if twin := editor.live.get(note.id):
             self.counts.known["notes"] += 1
             if fresh := [item for item in incoming.evidence if (note.id, item.key) not in self.quoted]:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -16,7 +15,6 @@ from dsh_memory.store.scaffold import FORMAT
 from dsh_memory.transfer.batch import ImportSource, IncomingNote, LayerImport, escape_filename
 
 _MOST_NAMED = 5
-_HEADING = re.compile(r"(?P<hashes>#+)(?P<title>.*)|(?P<underlined>.+)\n *(?P<rule>[=-])[=-]+")
 
 
 def read_folder(folder: Path, target: Layer, only: Collection[str] = ()) -> ImportSource:
@@ -49,10 +47,12 @@ def unread(names: Iterable[str]) -> list[Notice]:
 def add_layer(import_source: ImportSource, files: Mapping[str, bytes], target: Layer, origin: str) -> LayerImport:
     """Adds one layer's `files` to the import. Messages name them as lying in `origin`."""
     layer_import, found = LayerImport(target.scope), []
+    known = ledger.Ledger(disk.decode_lines(files.get(ledger.FILE, b""), ledger.Change), "")
     for name, data in files.items():
         try:
             if name.endswith(".md") and name != topics.FILE:
-                found += _read_markdown(layer_import, target, name, outside_files.markdown_of(data, f"{origin}/{name}"))
+                text = outside_files.markdown_of(data, f"{origin}/{name}")
+                found += _read_markdown(layer_import, target, name, text, known)
             elif name.startswith((".raw/", ".pending/")):
                 outside_files.check_log(data, f"{origin}/{name}")
                 _read_log(layer_import, name, data)
@@ -61,11 +61,10 @@ def add_layer(import_source: ImportSource, files: Mapping[str, bytes], target: L
     layer_import.sections = disk.decode_lines(files.get(sections.FILE, b""), sections.Section)
     layer_import.tasks = disk.decode_lines(files.get(tasks.FILE, b""), tasks.TaskEvent)
     layer_import.exclusions = disk.decode_lines(files.get(exclusions.FILE, b""), exclusions.Exclusion)
-    known = ledger.Ledger(disk.decode_lines(files.get(ledger.FILE, b""), ledger.Change), "")
     layer_import.changes = known.changes
     book, topic_of = notes.Notebook((note for note, _ in found), known, True), {n.id: topic for n, topic in found}
     for note in (*book.retired, *book.live.values()):
-        topic, rivals = known.topics.get(note.id, topic_of[note.id]), frozenset(known.predecessors(note.id))
+        topic, rivals = known.topics.get(note.id, topic_of.get(note.id, "")), frozenset(known.predecessors(note.id))
         layer_import.notes.append(IncomingNote(note, tuple(known.evidence.get(note.id, ())), topic, rivals=rivals))
     import_source.parts.append(layer_import)
     return layer_import
@@ -77,10 +76,13 @@ def note_kind(target: Layer, name: str) -> Kind | None:
     return next((kind for kind in KINDS if own_name == f"{kind}.md"), None) or notes.kind_of(target, name)
 
 
-def _read_markdown(layer_import: LayerImport, target: Layer, name: str, text: str) -> list[tuple[Note, str]]:
+def _read_markdown(
+    layer_import: LayerImport, target: Layer, name: str, text: str, known: ledger.Ledger
+) -> list[tuple[Note, str]]:
     """Returns the file's notes with their headings, and puts the rest into the import."""
     if kind := note_kind(target, name):
-        return [(notes.note_of(target, name, kind, entry), headings[0]) for entry, headings in headed(text)]
+        entries = filter(notes.is_note, markdown.parse(text))
+        return [(notes.note_of(target, name, kind, entry, known), "".join(entry.headings[-1:])) for entry in entries]
     if name != PUBLISHED:
         layer_import.documents[name] = text
         return []
@@ -95,18 +97,6 @@ def published(target: Layer, text: str) -> list[Note]:
 
 def outside_blocks(text: str) -> str:
     return "".join(part.raw for part in blocks.split(text)[0] if not part.id)
-
-
-def headed(text: str) -> Iterator[tuple[markdown.Entry, list[str]]]:
-    """Each entry that says something, with the headings that it stands under, nearest first; at least ""."""
-    outline = {0: ""}
-    for entry in markdown.parse(text):
-        if notes.is_note(entry):
-            yield entry, [*reversed(outline.values())]
-        elif found := _HEADING.fullmatch(entry.raw.rstrip()):
-            level = len(found["hashes"] or "") or (1 if found["rule"] == "=" else 2)
-            outline = {above: title for above, title in outline.items() if above < level}
-            outline[level] = (found["title"] or found["underlined"] or "").strip().strip("# ")
 
 
 def _read_log(layer_import: LayerImport, name: str, data: bytes) -> None:

@@ -29,7 +29,7 @@ EXPECTED = [(dt.date(2026, 3, 5), "周五前完成仓库迁移"), (dt.date(2026,
         "- 2026-03-04: Staging listens on 8200\n- 2026-03-05：周五前完成仓库迁移\n",
         "- **2026-03-04** Staging listens on 8200\n- [2026-03-05] 周五前完成仓库迁移\n",
         "- 2026-03-04 - Staging listens on 8200\n- 2026-03-05周五前完成仓库迁移\n",
-        "# Facts\n\n## Work\n" + CLEAN + "\n---\n",
+        "# Facts\n\n## Notes\n" + CLEAN + "\n---\n",
         "Facts\n=====\n<!-- mine\n  alone -->\n" + CLEAN,
         "---\ntags: memory\n---\n" + CLEAN,
         "- 2026-03-04 Staging listens\n  on 8200\n- 2026-03-05 周五前完成\n  仓库迁移\n",
@@ -55,7 +55,8 @@ def test_a_persons_paragraph_survives_an_edit_byte_for_byte_and_is_searchable(wo
     old = next(note for note in world.memory.notes() if "8100" in note.text)
     world.memory.edit(old.id, "Port is 8200")
     world.memory.add("Another")
-    expected = f"\ufeff# Mine\r\n\r\n- 2026-03-01 Port is 8200\r\n\r\n{paragraph}- 2026-03-10 Another\r\n"
+    expected = f"\ufeff# Mine\r\n\r\n- 2026-03-01 Port is 8200\r\n\r\n{paragraph}"
+    expected += "\r\n# dsh-memory\r\n\r\n- 2026-03-10 Another\r\n"
     assert world.read("facts.md") == expected
     assert "heron" in world.memory.search("heron")[0].text
 

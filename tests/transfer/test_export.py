@@ -11,7 +11,7 @@ from tests.world import git
 @pytest.fixture
 def lived_in(world):
     world.configure(recallLimit=5)
-    world.write("lessons.md", "# Mine\r\n\r\n* Measure twice\r\n")
+    world.write("lessons.md", "# Lessons\r\n\r\n* Measure twice\r\n")
     old = world.learn("Staging listens on port 8100", topic="staging port")
     world.learn("Staging listens on port 8200", topic="staging port", replaces=old.id)
     world.learn("I always prefer short answers", kind="prefs", scope="global")

@@ -130,9 +130,9 @@ def test_markdown_gives_notes_with_the_kind_date_and_topic_of_their_heading(worl
     text = "# Staging\n\n1. It listens on\n   port 8200\n\n## Preferences\n\nUse uv.\n\n## 2026/3/4\n\n+ Shipped v2\n"
     cli("import", put(tmp_path, {"mine.md": text}) / "mine.md")
     assert {(note.kind, note.date, note.text, note.trust) for note in world.memory.notes()} == {
-        ("facts", None, "It listens on port 8200", "user"),
-        ("prefs", None, "Use uv.", "user"),
-        ("facts", dt.date(2026, 3, 4), "Shipped v2", "user"),
+        ("facts", None, "Staging: 1. It listens on port 8200", "user"),
+        ("prefs", None, "Staging: Use uv.", "user"),
+        ("facts", dt.date(2026, 3, 4), "Staging: Shipped v2", "user"),
     }
     assert "Staging" in [topic.name for topic in world.memory.topics()]
 
@@ -141,9 +141,9 @@ def test_a_kind_or_date_reaches_the_subsections_of_its_heading_and_no_further(wo
     text = "## Preferences\n### Code\n- Use tabs\n\nServers\n---\n- Two racks\n## 2026-03-04\n### Morning\n- Shipped\n"
     cli("import", put(tmp_path, {"mine.md": text.replace("\n", "\r\n")}) / "mine.md")
     assert {(note.kind, note.date, note.text) for note in world.memory.notes()} == {
-        ("prefs", None, "Use tabs"),
-        ("facts", None, "Two racks"),
-        ("facts", dt.date(2026, 3, 4), "Shipped"),
+        ("prefs", None, "Code: Use tabs"),
+        ("facts", None, "Servers: Two racks"),
+        ("facts", dt.date(2026, 3, 4), "Morning: Shipped"),
     }
 
 
@@ -249,7 +249,7 @@ def test_legacy_root_merges_once_so_that_a_deleted_line_stays_deleted(world, tmp
             return {note.text for note in memory.notes(scope="global")}, memory.status().warnings
 
     texts, warnings = opened()
-    assert texts == {"Mine", "Works as a cartographer.", "The cat is called Miso"}
+    assert texts == {"Mine", "Works as a cartographer.", "Home: The cat is called Miso"}
     assert "decisions.md" in warnings[0]
     assert contents(source) == before
     facts.write_text("- Mine\n")
