@@ -1,4 +1,4 @@
-"""A short conversation through the real hooks, in a throwaway home. Only the model's one answer is scripted."""
+"""A short conversation through the real hooks, in a throwaway home. Only the model's answers are scripted."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from dsh_memory.core.model import ModelRequest
 from dsh_memory.hookspecs import Prompt, Reply
 from dsh_memory.runtime import Runtime
 from dsh_memory.store.records import Action, Message, Turn
@@ -33,13 +34,19 @@ _ANSWER = {
 _QUESTION = "Why was the upload test flaky?"
 
 
+def _model(request: ModelRequest) -> str:
+    """The distillation's answer, or the check's."""
+    claims = json.loads(request.prompt).get("claims")
+    return json.dumps({"verdicts": {claim["n"]: "user" for claim in claims}} if claims else _ANSWER)
+
+
 def run(say: Callable[..., str]) -> Reply:
     with tempfile.TemporaryDirectory(prefix="dsh-memory-demo-") as folder:
         home, project, other = (Path(folder, name) for name in ("home", "project", "other"))
         project.mkdir()
         other.mkdir()
         # `root` is fixed so that DSH_MEMORY_ROOT cannot lead the demo into real memory.
-        runtime = Runtime(home, config={"root": str(home / "memory")}, model=lambda _: json.dumps(_ANSWER))
+        runtime = Runtime(home, config={"root": str(home / "memory")}, model=_model)
         try:
             now = dt.datetime.now().astimezone()
             for number, (said, answer) in enumerate(_CONVERSATION, 1):

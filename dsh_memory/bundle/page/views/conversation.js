@@ -47,7 +47,7 @@ const handoffCard = (parts) =>
 
 const action = ({ tool, target, ok = true, detail }, key) =>
   h(
-    'li',
+    'li.deed',
     { key },
     h(Tag, { tone: ok ? undefined : 'danger' }, t(`panel.action.${ok ? tool : 'failed'}`)),
     h('div.grow', null, h('code.text', null, target), detail && h('p.hint.text', null, detail)),
