@@ -10,7 +10,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from dsh_memory.core.model import ModelRequest
+from dsh_memory import ModelRequest
 from dsh_memory.hookspecs import Prompt, Reply
 from dsh_memory.runtime import Runtime
 from dsh_memory.store.records import Action, Message, Turn
