@@ -8,10 +8,13 @@ from tests.host.stub_model import StubModel
 
 @pytest.fixture(scope="module")
 def host(tmp_path_factory):
-    with StubModel() as model, Home(tmp_path_factory.mktemp("branches"), model) as home:
-        with home.install("web", distillEveryTurns=0).web() as web:
-            web.command(web.session(), "/memory add prefs This repo uses uv")
-            yield web
+    with (
+        StubModel() as model,
+        Home(tmp_path_factory.mktemp("branches"), model) as home,
+        home.install("web", distillEveryTurns=0).web() as web,
+    ):
+        web.command(web.session(), "/memory add prefs This repo uses uv")
+        yield web
 
 
 def finished(host, session, text):
