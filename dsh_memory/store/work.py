@@ -131,11 +131,10 @@ def add(transaction: Transaction, messages: Sequence[Logged]) -> None:
 def _leading_up(layer: Layer, messages: Sequence[Logged]) -> list[Action]:
     """A fix may take several turns. The log is read only if a command that failed earlier may have passed now."""
     first = messages[0]
-    lines = (line for line in layer.text(episodes.file_of(first.session)).splitlines() if " failed" in line)
-    entries = (entry for line in lines for entry in markdown.parse(line))
-    state = {_bare(w.command): w.fixed for e in entries if (w := of_entry(first.session, e, layer.settings.zone))}
-    passed = (step for m in messages for action in m.actions if action.ok for step in _steps(action))
-    if not state or all(state.get(step, True) for step in passed):
+    text = _bare(layer.text(episodes.file_of(first.session)))
+    passed = {step for m in messages for a in m.actions if a.ok and a.tool in ("run", "other") for step in _steps(a)}
+    places = (text.rfind(markdown.escape(f"] {_listed([step])} failed")) for step in passed)
+    if all(at < 0 or "; fixed" in text[at : text.find("\n", at)] for at in places):
         return []
     earlier = (m for m in turns.around(layer, first.session, first.time) if m.time <= first.time)
     return [action for message in earlier for action in message.actions]

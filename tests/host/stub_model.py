@@ -43,6 +43,7 @@ class Request:
     path: str
     headers: dict
     body: dict
+    time: float = field(default_factory=time.perf_counter)  # of its arrival
 
     def has(self, needle: str) -> bool:
         """Whether the model would see `needle` in the system prompt or the messages."""

@@ -132,3 +132,20 @@ def test_an_export_carries_actions_and_their_lines_once(world):
     world.project = world.other_project()
     import_into(world, "all.zip")
     assert (tuple(stored(world)), sentences(world)) == (BUILD_FIX, before)
+
+
+@pytest.mark.parametrize("target", ["tsconfig.json", "s1", "my salary"])
+def test_forget_reaches_actions_and_the_lines_written_from_them(world, target):
+    do(world, *BUILD_FIX, text="Fix the page that shows my salary")
+    assert world.runtime.known_fix(world.project, "later", ERROR)
+    world.memory.forget(target)
+    assert b"tsconfig" not in on_disk(world)
+    assert not world.runtime.known_fix(world.project, "later", ERROR)
+
+
+def test_an_import_does_not_bring_a_forgotten_action_back(world):
+    old = Message("1", "old", world.clock(), "assistant", "Done.", BUILD_FIX)
+    world.clock.advance(days=1)
+    world.memory.forget("tsconfig.json")
+    world.memory.ingest([old])
+    assert b"tsconfig" not in on_disk(world)
