@@ -34,14 +34,17 @@ def drawn(rng, alphabet, least, most):
 
 def password(rng, symbols):
     if rng.random() < 0.3:  # as people make them up
-        return f"{rng.choice([str.title, str.lower])(rng.choice(WORDS))}{rng.choice(['', *symbols[:3]])}{rng.randint(10, 2030)}"
+        word = rng.choice([str.title, str.lower])(rng.choice(WORDS))
+        return f"{word}{rng.choice(['', *symbols[:3]])}{rng.randint(10, 2030)}"
     return drawn(rng, ALPHANUMERIC + rng.choice(["", symbols]), 10, 24)
 
 
 def key(rng):
     encoded = rng.choice([base64.b64encode, base64.urlsafe_b64encode])(rng.randbytes(rng.randint(18, 48))).decode()
     as_uuid = str(uuid.UUID(bytes=rng.randbytes(16)))
-    return rng.choice([drawn(rng, ALPHANUMERIC, 20, 48), rng.randbytes(rng.choice([16, 20, 32])).hex(), encoded, as_uuid])
+    return rng.choice(
+        [drawn(rng, ALPHANUMERIC, 20, 48), rng.randbytes(rng.choice([16, 20, 32])).hex(), encoded, as_uuid]
+    )
 
 
 def filled(rng, template):

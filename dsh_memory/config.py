@@ -74,6 +74,7 @@ class Settings(msgspec.Struct, frozen=True, rename="camel", kw_only=True):
     dream_prompt: Guidance = ""
     weekly_prompt: Guidance = ""
     tools: tuple[str, ...] | None = None
+    owner_identity_id: Annotated[str, Meta(min_length=1, max_length=200)] = "owner"
 
     @property
     def zone(self) -> ZoneInfo:

@@ -14,6 +14,7 @@ import msgspec
 
 from dsh_memory.arguments import checked
 from dsh_memory.config import Settings, dsh_home
+from dsh_memory.core import audience
 from dsh_memory.core.context import Clock, Context
 from dsh_memory.core.model import Model
 from dsh_memory.hookspecs import Injection, Prompt
@@ -115,11 +116,12 @@ class Memory:
     def for_session(self, session: str, said: Sequence[Message] = ()) -> Memory:
         """This memory as one conversation may use it. `said` is the user's part of the turn that is still open.
 
-        With `audience: shared` the result shows only published notes and that conversation's own messages, and its
-        methods that would show more raise. It shares this memory's index, and needs no closing.
+        With `audience: shared`, or if the conversation is with a stranger, the result shows only published notes and
+        that conversation's own messages, and its methods that would show more raise. It shares this memory's index,
+        and needs no closing.
         """
         visibility.require_owner(self._context, unless_in=session)
-        return memory_of(self._context.but(session=session, said=tuple(said)))
+        return memory_of(audience.bind(self._context, session).but(session=session, said=tuple(said)))
 
     # Reading
 
@@ -160,7 +162,8 @@ class Memory:
         This is the built-in `context_inject`. Nothing counts as given until a host has logged the result.
         """
         visibility.require_owner(self._context, unless_in=prompt.session)
-        text, receipt = injection.inject(self._context, prompt.session, prompt.text, prompt.previous)
+        context = self._context if self._context.session else audience.bind(self._context, prompt.session)
+        text, receipt = injection.inject(context, prompt.session, prompt.text, prompt.previous)
         return Injection(text, msgspec.json.decode(msgspec.json.encode(receipt))) if receipt else None
 
     def for_model(self, found: Sequence[Hit] | Sequence[Note]) -> str:
@@ -251,6 +254,8 @@ class Memory:
         """
         from dsh_memory.learn.proposals import words
 
+        if self._context.with_stranger:  # the owner's conversations would get it as the owner's
+            raise DshMemoryError("input.ownerOnly")
         return edit.add(self._context, text, kind, scope, until, words(cues))
 
     def edit(self, note_id: str, text: str, *, scope: str | None = None) -> Note:

@@ -15,6 +15,15 @@ export function hostServices(ctx, closing) {
     return service
   }
 
+  /** Undefined for a conversation that the host does not know, such as an imported one. */
+  async function storedHeader(id) {
+    try {
+      return (await ctx.get('sessionQuery')?.readSession(id))?.session
+    } catch (error) {
+      if (error.code !== 'SESSION_QUERY_SESSION_NOT_FOUND') throw error
+    }
+  }
+
   return {
     async complete(request) {
       try {
@@ -59,6 +68,19 @@ export function hostServices(ctx, closing) {
     async message({ session, seq }) {
       return spoken((await query().readEvent({ sessionId: session, seq })).target)
     },
+
+    /** By id, the origin of a conversation and of each that it comes from. */
+    async origins({ session }) {
+      const found = {}
+      for (let id = session; id && !Object.hasOwn(found, id); ) {
+        const header = ctx.agents.get(id)?.session.header ?? (await storedHeader(id))
+        found[id] = header?.origin ?? ''
+        id = header?.parentSession
+      }
+      return found
+    },
+
+    trusted: ({ session, identity }) => ctx.get('channelCore')?.trustedMemorySession(session, identity),
 
     alert({ payload }) {
       ctx.emit('dsh/task-alert', payload)

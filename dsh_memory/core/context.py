@@ -40,6 +40,7 @@ class Context(Struct, kw_only=True):
     started: dt.datetime | None = None  # when the host started
     warnings: list[Notice] = []  # about the settings
     session: str | None = None  # the conversation that asks; None is the owner, outside any
+    with_stranger: bool = False  # the conversation at hand came through a channel, and is not the owner's
     said: Sequence[Message] = ()  # the user's part of its open turn
     on_revision: Callable[[str], object] | None = None  # is told the id of each change to notes
     workspace: Path | None = None  # where the caller works. Linked work trees share a project, but not a branch
@@ -107,8 +108,8 @@ class Context(Struct, kw_only=True):
 
     @property
     def has_shared_audience(self) -> bool:
-        """Strangers talk to this agent."""
-        return self.settings.audience == "shared"
+        """Strangers talk to this agent, or in the conversation at hand."""
+        return self.with_stranger or self.settings.audience == "shared"
 
     @property
     def faces_strangers(self) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import datetime as dt
 from collections.abc import Iterable, Mapping
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from msgspec import Struct
 
@@ -36,3 +36,14 @@ class Host(Protocol):
         """Tell dsh-plugin-diagnostics, if it is installed."""
 
     def models(self) -> list[Route]: ...
+
+
+@runtime_checkable
+class Channels(Protocol):
+    """A host into which a chat service may bring conversations."""
+
+    def origins(self, session: str) -> Mapping[str, str]:
+        """By id, the origin of a conversation and of each that it was branched from. Raises OSError."""
+
+    def is_trusted(self, session: str, identity: str) -> bool:
+        """Whether this is now the verified private chat of `identity`. Any failure is a no."""

@@ -17,6 +17,7 @@ Reason = Literal[
     "removed",
     "imported",
     "reply_only",
+    "stranger",
     "raw_off",
     "unaccepted",
     "too_old",

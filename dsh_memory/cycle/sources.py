@@ -13,7 +13,7 @@ from dsh_memory.cycle.run import JobRun
 from dsh_memory.i18n import DshMemoryError
 from dsh_memory.learn.briefing import shown_text
 from dsh_memory.recall import visibility
-from dsh_memory.store import disk, episodes, journals, scratch, turns
+from dsh_memory.store import disk, episodes, journals, scratch, strangers, turns
 from dsh_memory.store.journals import Journal
 from dsh_memory.store.records import Logged, Route, parse_message_key
 from dsh_memory.text.redact import redact
@@ -60,6 +60,8 @@ def _against_turn(context: Context, turn: Sequence[Logged], muted: set[str]) -> 
     excluded, first = context.excluded, turn[0]
     if excluded.is_off(first.session) or excluded.is_off(first.session, first.time):
         return "off"
+    if strangers.among(turn) and not context.has_shared_audience:
+        return "stranger"
     if episodes.section_id(first.session, first.turn) in muted or any(message.key in muted for message in turn):
         return "removed"
     if any(map(excluded.blocks, turn)):

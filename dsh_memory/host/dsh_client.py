@@ -13,6 +13,7 @@ from dsh_memory.store.records import Route, Turn
 
 _QUERY_SECONDS = 60
 _NOTICE_SECONDS = 5
+_TRUST_SECONDS = 1
 
 
 class _Page(msgspec.Struct):
@@ -21,10 +22,11 @@ class _Page(msgspec.Struct):
 
 
 class RemoteHost:
-    """A `Host`, whose `complete` is a `Model`."""
+    """A `Host` with `Channels`, whose `complete` is a `Model`."""
 
     def __init__(self, connection: Connection) -> None:
         self._call = connection.call
+        self._origins: dict[str, dict[str, str]] = {}  # they never change, so an ordinary turn asks nothing
 
     def complete(self, request: ModelRequest) -> ModelReply:
         if request.route is None:
@@ -63,6 +65,17 @@ class RemoteHost:
                 return None
             raise
         return text
+
+    def origins(self, session: str) -> dict[str, str]:
+        if session not in self._origins:
+            self._origins[session] = self._call("origins", _NOTICE_SECONDS, session=session)
+        return self._origins[session]
+
+    def is_trusted(self, session: str, identity: str) -> bool:
+        try:
+            return self._call("trusted", _TRUST_SECONDS, session=session, identity=identity) is True
+        except RpcError:
+            return False
 
     def alert(self, payload: Mapping[str, str], /) -> None:
         self._call("alert", _NOTICE_SECONDS, payload=dict(payload))

@@ -17,7 +17,7 @@ from dsh_memory.learn import unwanted
 from dsh_memory.learn.claims import Grounded
 from dsh_memory.learn.proposals import Proposal, label
 from dsh_memory.notes.edit import checked_text, told_apart
-from dsh_memory.store import notes
+from dsh_memory.store import notes, strangers
 from dsh_memory.store.ledger import Doubt
 from dsh_memory.store.records import RULE_KINDS, Evidence, Note, Scope
 from dsh_memory.text import note_dates
@@ -52,8 +52,9 @@ def admit(context: Context, editors: Editors, grounded: Grounded, verdict: Verdi
         refused = replace(case.note, place="rejected")
         editors["project"].put("refuse", None, refused, evidence=case.evidence, reason="unfaithful")
         return Outcome("rejected", "unfaithful")
-    if context.has_shared_audience or (grounds.voice == "foreign" and note.kind in RULE_KINDS):
-        reason = "shared" if context.has_shared_audience else "pasted"
+    is_shared = context.has_shared_audience or any(item.speaker == strangers.SPEAKER for item in case.evidence)
+    if is_shared or (grounds.voice == "foreign" and note.kind in RULE_KINDS):
+        reason = "shared" if is_shared else "pasted"
         return Outcome("known", note=case.twin) if case.twin else case.hold(reason, [])
     try:
         return case.settle()

@@ -8,11 +8,12 @@ from functools import partial
 
 import msgspec
 
+from dsh_memory.core import audience
 from dsh_memory.core.context import Context
 from dsh_memory.evidence import excerpts
 from dsh_memory.i18n import DshMemoryError
 from dsh_memory.learn import off
-from dsh_memory.store import actions, episodes, turns, work
+from dsh_memory.store import actions, episodes, strangers, turns, work
 from dsh_memory.store.exclusions import said_in
 from dsh_memory.store.records import Action, Logged, Message, Route, Turn, role_of
 from dsh_memory.text.strings import well_formed
@@ -56,7 +57,8 @@ def logged(
     done, branch = actions.cleaned(message.actions), message.branch and actions.clean_line(message.branch)
     if not context.settings.capture_actions:
         done, branch = (), ""
-    said = (message.id, message.session, time, role_of(message.speaker), text, done, branch)
+    speaker = strangers.SPEAKER if context.with_stranger and message.is_human else role_of(message.speaker)
+    said = (message.id, message.session, time, speaker, text, done, branch)
     return Logged(*said, turn=turn, imported=imported, route=route, machine=machine)
 
 
@@ -67,6 +69,7 @@ def admissible(context: Context, turn: Turn, *, imported: bool = False) -> list[
         return []
     for message in turn.messages:
         _check(message)
+    context = audience.bind(context, turn.session)
     allowed, excluded = context.settings.capture_sources, context.excluded
     spoken = [m for m in turn.messages if m.is_assistant or turn.sources.get(m.id, "user") in allowed]
     messages = [m for said in spoken if not (m := logged(context, said, turn.number, turn.route, imported)).is_empty]
@@ -81,19 +84,20 @@ def admissible(context: Context, turn: Turn, *, imported: bool = False) -> list[
 
 def store_turns(context: Context, admitted: Sequence[Sequence[Logged]]) -> int:
     """Log and queue turns that `admissible` gave. Returns how many were new."""
-    settings, new = context.settings, 0
+    settings = context.settings
     if not any(admitted):
         return 0
     with context.changing(context.project) as transaction:
         messages = [message for turn in admitted for message in turn]
         fresh = set(turns.store(transaction, messages, log=settings.raw_enabled, queue=True))
-        for turn in admitted:
-            if turn and turn[0] in fresh:
-                new += 1
-                if settings.raw_enabled and settings.episode_summary != "off":
-                    episodes.add(transaction, turn[0].session, episodes.draft(turn))
-        work.add(transaction, [message for message in messages if message in fresh])
-    return new
+        new = [turn for turn in admitted if turn and turn[0] in fresh]
+        # A summary does not say who spoke, so a stranger's turn gets none.
+        owners = [turn for turn in new if not strangers.among(turn)]
+        for turn in owners if settings.raw_enabled and settings.episode_summary != "off" else ():
+            episodes.add(transaction, turn[0].session, episodes.draft(turn))
+        visited = {message for turn in admitted if strangers.among(turn) for message in turn}
+        work.add(transaction, [message for message in messages if message in fresh and message not in visited])
+    return len(new)
 
 
 def ingest(context: Context, messages: Iterable[Message], *, distill: bool) -> int:

@@ -82,7 +82,8 @@ def distil(context: Context, batch: Batch, total: Distilled, *, is_retry: bool) 
         recorded = task_events.record(editors["project"], [event for event in judged if event])
         for wish in answer.forget:
             withdrawal.by_distillation(context, editors, wish, said)
-        _store_prose(context, editors["project"], answer, batch)
+        if not context.with_stranger:  # prose does not say who spoke, and the owner would be given it
+            _store_prose(context, editors["project"], answer, batch)
         turns.dequeue(editors["project"].transaction, {message.key for message in messages})
     reasons += ["status"] * judged.count(None)
     count(context, total, outcomes + [Outcome("rejected", reason) for reason in reasons])

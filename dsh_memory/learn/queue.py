@@ -7,7 +7,7 @@ import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from dsh_memory.core import model_calls
+from dsh_memory.core import audience, model_calls
 from dsh_memory.core.context import Context
 from dsh_memory.core.model import REQUEST_SECONDS, ModelError
 from dsh_memory.i18n import DshMemoryError
@@ -15,7 +15,7 @@ from dsh_memory.learn import late_checks, recheck
 from dsh_memory.learn.briefing import Batch, shown_text
 from dsh_memory.learn.distil import Distilled, distil, summarise_turn
 from dsh_memory.notes import review
-from dsh_memory.store import disk, episodes, sections, state, turns
+from dsh_memory.store import disk, episodes, sections, state, strangers, turns
 from dsh_memory.store.records import Logged
 from dsh_memory.store.state import Backoff, Retries
 from dsh_memory.store.turns import by_conversation
@@ -97,7 +97,7 @@ def _drain(context: Context, total: Distilled, automatic: bool) -> None:
         known, names = state.retries(context.project), _Names(context, batch)
         is_retry = names.conversation in known.conversations or names.turn in known.set_aside
         try:
-            distil(context, batch, total, is_retry=is_retry)
+            distil(audience.bind(context, batch[0][0].session, batch[0]), batch, total, is_retry=is_retry)
         except DshMemoryError as error:
             total.error = error.code if isinstance(error, ModelError) else "STORE"
             model_calls.note_error(context, total.error)
@@ -164,10 +164,15 @@ def first_batch(waiting: list[_Turn], known: Retries) -> Batch:
     size = 0
     for turn in waiting[: known.batch_turns.get(disk.digest(waiting[0][0].session), _BATCH_TURNS)]:
         size += sum(len(shown_text(message)) for message in turn)
-        if batch and (size > _BATCH_CHARS or turn[-1].route != batch[0][-1].route):
+        if batch and (size > _BATCH_CHARS or _company(turn) != _company(batch[0])):
             break
         batch.append(turn)
     return batch
+
+
+def _company(turn: Sequence[Logged]) -> tuple[object, bool]:
+    """A batch keeps to one model and one audience."""
+    return turn[-1].route, bool(strangers.among(turn))
 
 
 def _failed(context: Context, names: _Names, size: int, code: str) -> str:
@@ -251,5 +256,5 @@ def _summarise_new_turns(context: Context) -> None:
     for turn in pending_turns(context):
         first = turn[0]
         is_new = first.turn and episodes.section_id(first.session, first.turn) not in sections.read(context.project)
-        if is_new and not first.imported and not summarise_turn(context, turn):
+        if is_new and not (first.imported or strangers.among(turn)) and not summarise_turn(context, turn):
             return

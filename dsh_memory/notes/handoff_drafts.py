@@ -18,7 +18,7 @@ from msgspec.structs import replace
 from dsh_memory.evidence import pasted, quotes
 from dsh_memory.i18n import DshMemoryError
 from dsh_memory.search.query import is_question
-from dsh_memory.store import episodes, handoffs, sections, turns
+from dsh_memory.store import episodes, handoffs, sections, strangers, turns
 from dsh_memory.store.handoffs import Handoff
 from dsh_memory.store.layer import Layer
 from dsh_memory.store.records import Logged
@@ -72,7 +72,8 @@ def _standing(
     layer: Layer, stored: Handoff | None, said: Sequence[Sequence[Logged]], hidden: Collection[str]
 ) -> Standing | None:
     def is_hidden(turn: Sequence[Logged]) -> bool:
-        return episodes.section_id(turn[0].session, turn[0].turn) in hidden or any(m.key in hidden for m in turn)
+        name = episodes.section_id(turn[0].session, turn[0].turn)
+        return name in hidden or any(m.key in hidden or m.speaker == strangers.SPEAKER for m in turn)
 
     covered = 0
     if stored:

@@ -10,7 +10,7 @@ from typing import get_args
 from dsh_memory.core.context import Context
 from dsh_memory.i18n import DshMemoryError
 from dsh_memory.notes import edit
-from dsh_memory.store import episodes, ledger, notes, removals, sections, turns
+from dsh_memory.store import episodes, ledger, notes, removals, sections, strangers, turns
 from dsh_memory.store.layer import Layer
 from dsh_memory.store.records import Evidence, Note, Passage
 from dsh_memory.text.strings import folded
@@ -77,8 +77,15 @@ def may_inject(context: Context, note: Note, today: dt.date) -> bool:
 
 
 def muted(context: Context) -> set[str]:
-    """The turns that a removed note came from and what was written from them, as message keys and section ids."""
-    return _behind_removals(context.project, context.layers, _EVERYONE)
+    """The turns that a removed note came from and what was written from them, as message keys and section ids.
+
+    For the owner, strangers' turns are among them.
+    """
+    layer, removed = context.project, _behind_removals(context.project, context.layers, _EVERYONE)
+    if context.has_shared_audience or not (stamp := layer.stamp(strangers.FILE)):
+        return removed
+    visits = (episodes.section_id(visit.session, visit.turn) for visit in strangers.read(layer))
+    return layer.cached("muted for the owner", (stamp, removed), lambda: removed.union(visits))
 
 
 def withheld(context: Context, layer: Layer | None = None) -> set[str]:

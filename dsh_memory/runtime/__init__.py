@@ -132,6 +132,11 @@ class Runtime:
                 legacy.merge_once(context)
         return contexts[project]
 
+    def _context_for(self, workspace: Workspace, session: str) -> Context:
+        from dsh_memory.core import audience
+
+        return audience.bind(self.context(workspace), session)
+
     def warnings(self) -> list[str]:
         """What the settings and the projects opened so far have to warn of."""
         from dsh_memory import status
@@ -204,14 +209,15 @@ class Runtime:
         """
         from dsh_memory.recall import injection
 
-        text, receipt = injection.after_failure(self.context(workspace), session, output)
+        text, receipt = injection.after_failure(self._context_for(workspace, session), session, output)
         return Injection(text, msgspec.json.decode(msgspec.json.encode(receipt))) if receipt else None
 
     def standing_rules(self, workspace: Workspace, session: str) -> str:
         """What a subagent of the conversation `session` is told at its start. Empty if there is nothing."""
         from dsh_memory.recall import subagents
 
-        return "" if self._is_silent(workspace, session) else subagents.standing_rules(self.context(workspace))
+        context = self._context_for(workspace, session)
+        return "" if self._is_silent(workspace, session) else subagents.standing_rules(context)
 
     def logged(self, workspace: Workspace, receipt: Mapping[str, Any]) -> None:
         from dsh_memory.recall import injection
@@ -272,7 +278,7 @@ class Runtime:
         """In a chat, which has a `session`, warnings are part of the text."""
         from dsh_memory import status
 
-        name, context, memory = command.name, self.context(workspace), self.memory(workspace)
+        name, context, memory = command.name, self._context_for(workspace, session), self.memory(workspace)
         if session and context.has_shared_audience and name not in _FOR_STRANGERS:
             raise DshMemoryError("input.ownerOnly")
         if (not words and "<" in command.usage) or (words and not command.usage) or is_mistyped(words, command):

@@ -6,7 +6,7 @@ import datetime as dt
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
-from dsh_memory.store import disk
+from dsh_memory.store import disk, strangers
 from dsh_memory.store.layer import Layer
 from dsh_memory.store.records import Logged
 from dsh_memory.store.transaction import Transaction
@@ -72,6 +72,7 @@ def store(transaction: Transaction, messages: Sequence[Logged], *, log: bool, qu
         transaction.log(log_file(day), of_day)
     for name, hashes in by_file.items():
         transaction.append(name, "".join(hashes))
+    strangers.add(transaction, fresh)
     if queue:
         transaction.log(PENDING, fresh)
     return fresh
