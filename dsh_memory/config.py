@@ -28,6 +28,7 @@ class Settings(msgspec.Struct, frozen=True, rename="camel", kw_only=True):
     notes_dir: Annotated[str, Meta(min_length=1)] = "memory"
     root: str = ""
     legacy_root: str = ""
+    project_store: Literal["inside", "home"] = "inside"
     time_zone: str = ""
     language: Literal["", "en", "zh"] = ""
 

@@ -23,7 +23,7 @@ from dsh_memory.learn import capture, off
 from dsh_memory.notes import closing, edit, expiry, reading, remarks
 from dsh_memory.recall import file_history, injection, lookup, recent, visibility
 from dsh_memory.recall.lookup import Hit
-from dsh_memory.store import settings_file, tasks
+from dsh_memory.store import safety_copy, settings_file, tasks
 from dsh_memory.store.handoffs import Handoff
 from dsh_memory.store.records import Kind, Message, Note, Scope, Turn
 from dsh_memory.store.tasks import Task
@@ -100,8 +100,9 @@ class Memory:
         self.close()
 
     def close(self) -> None:
-        """Close the search index and end its background work. Leaving a `with` block does this."""
+        """Close the search index and bring the safety copy up to date. Leaving a `with` block does this."""
         self._context.finder.close()
+        safety_copy.flush()
 
     @property
     def settings(self) -> Settings:
@@ -420,11 +421,14 @@ class Memory:
 
         return report.run_backfill(self._context, action, here_only=here_only)
 
-    def export(self, path: str | os.PathLike[str]) -> Exported:
-        """Write both layers to one file for `dsh-memory import`, and return its counts. Raises if `path` won't do."""
+    def export(self, path: str | os.PathLike[str], *, all_projects: bool = False) -> Exported:
+        """Write both layers to one file for `dsh-memory import`, and return its counts. Raises if `path` won't do.
+
+        With `all_projects` it holds every project that this machine knows.
+        """
         from dsh_memory.transfer import export
 
-        return export.write(self._context, Path(path).expanduser().resolve())
+        return export.write(self._context, Path(path).expanduser().resolve(), all_projects=all_projects)
 
     # Work
 
@@ -467,6 +471,25 @@ class Memory:
         from dsh_memory import upkeep
 
         return upkeep.prune(self._context)
+
+    def restore(self, *, discard: bool = False) -> int:
+        """Bring back the project's vanished memory from its safety copy, and return how many files that changed.
+
+        What was written since stays. `discard` deletes the kept copy instead, and counts its files.
+        """
+        from dsh_memory.transfer import relocation
+
+        return relocation.restore(self._context, discard=discard)
+
+    def relocate(self, store: Literal["inside", "home"]) -> Path:
+        """Move the project's memory into the project or under $DSH_HOME, and return its folder.
+
+        It is merged with any that is there. Raises if that place cannot be used, or the notes have not been accepted.
+        """
+        from dsh_memory.transfer import relocation
+
+        self._context = relocation.relocate(self._context, store)
+        return self._context.project.root
 
     def reindex(self, progress: Callable[[int, int], None] | None = None) -> int:
         """Build the search index anew, calling `progress(done, total)`, and return how many passages it has."""

@@ -14,7 +14,7 @@ from dsh_memory.i18n import Notice
 from dsh_memory.learn import queue, recheck
 from dsh_memory.notes import edit, review
 from dsh_memory.recall import injection, visibility
-from dsh_memory.store import state
+from dsh_memory.store import safety_copy, state
 
 
 class LastError(Struct, frozen=True):
@@ -48,6 +48,7 @@ def warnings(context: Context) -> list[str]:
     notices = [*context.warnings, *(notice for layer in context.layers for notice in list(layer.warnings.values()))]
     notices += context.finder.warnings
     notices += (Notice("status.withdrawn", {"id": made.note.id}) for made in visibility.newly_withdrawn(context))
+    notices += (Notice("copy.vanished", {"path": str(copy.root)}) for copy in safety_copy.restorable(context.project))
     if not context.project.accepted:
         notices.append(Notice("status.unaccepted"))
     return list(dict.fromkeys(notice.say(context.settings.spoken_language) for notice in notices))

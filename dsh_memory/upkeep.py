@@ -9,6 +9,7 @@ from dsh_memory.core.context import Context
 from dsh_memory.cycle import daily, jobs
 from dsh_memory.learn import queue
 from dsh_memory.notes import expiry
+from dsh_memory.store import safety_copy
 from dsh_memory.transfer import backfill, legacy
 
 
@@ -32,4 +33,5 @@ JOBS: dict[str, Callable[[Context], object]] = {
     "expire": _expire,
     "legacy": legacy.merge_once,
     "backfill": backfill.work,
+    "copy": lambda context: safety_copy.update(context.project),
 }

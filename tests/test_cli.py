@@ -13,7 +13,8 @@ NOTE, QUOTED = "<id of a typed note>", "<id of a quoted note>"
 COMMANDS = {
     **{name: [] for name in ("list", "diary", "letter", "session", "topics", "tasks", "status", "history", "undo")},
     **{name: [] for name in ("distill", "daily", "dream", "weekly", "review", "accept", "recheck", "demo", "config")},
-    **{name: [] for name in ("reindex", "prune", "install", "uninstall", "import")},
+    **{name: [] for name in ("reindex", "prune", "install", "uninstall", "import", "restore")},
+    "relocate": ["home"],
     "search": ["kiln"],
     "file": ["src/app.py"],
     "recent": ["last", "week"],

@@ -132,6 +132,7 @@ def _import(
     distill: bool,
     workspaces: tuple[Path, ...],
     presets: tuple[str, ...],
+    moved: tuple[tuple[str, Path], ...],
 ) -> Reply:
     from dsh_memory.cli import import_command
     from dsh_memory.transfer.detect import Choices
@@ -140,12 +141,19 @@ def _import(
     source, choices = path and path.expanduser().resolve(), Choices(to_global, distill, began, presets)
     with terminal.progress(terminal.say("cli.importing")) as progress:
         return import_command.run(
-            terminal.home, terminal.profile, terminal.workspace, source, choices, dry_run=dry_run, progress=progress
+            terminal.home,
+            terminal.profile,
+            terminal.workspace,
+            source,
+            choices,
+            dry_run=dry_run,
+            progress=progress,
+            moved=dict(moved),
         )
 
 
-def _export(terminal: Terminal, path: Path) -> Reply:
-    done = terminal.runtime.memory(terminal.workspace).export(path)
+def _export(terminal: Terminal, path: Path, all_projects: bool) -> Reply:
+    done = terminal.runtime.memory(terminal.workspace).export(path, all_projects=all_projects)
     return Reply(terminal.say("export.done", path=done.path, files=done.files, notes=done.notes), done)
 
 
@@ -235,8 +243,10 @@ def _build(home: Path, language: str) -> click.Group:
         click.Option(["--distill"], is_flag=True, help=words("cli.distill")),
         click.Option(["--workspace", "workspaces"], type=path, multiple=True, help=words("cli.workspace")),
         click.Option(["--preset", "presets"], multiple=True, help=words("cli.preset")),
+        click.Option(["--moved"], type=(str, path), multiple=True, metavar="OLD NEW", help=words("cli.moved")),
     )
-    add("export", _export, click.Argument(["path"], type=path))
+    everything = click.Option(["--all", "all_projects"], is_flag=True, help=words("cli.exportAll"))
+    add("export", _export, click.Argument(["path"], type=path), everything)
     add("doctor", _doctor)
     add("reindex", _reindex)
     add("prune", _prune)
@@ -251,7 +261,9 @@ def main(arguments: list[str] | None = None) -> int:
     try:
         home = config.dsh_home()
         language = _language(home)
-        return int(_build(home, language).main(arguments, "dsh-memory", standalone_mode=False) or 0)
+        # On Windows, click would expand $VAR and *.py in a note's text.
+        code = _build(home, language).main(arguments, "dsh-memory", standalone_mode=False, windows_expand_args=False)
+        return int(code or 0)
     except click.exceptions.NoArgsIsHelpError as usage:
         click.echo(usage.format_message())
         return 0

@@ -4,20 +4,21 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
+import click
 import msgspec
 from msgspec import Struct
 
 from dsh_memory import config
 from dsh_memory.hookspecs import Reply
 from dsh_memory.host import patches, profiles
-from dsh_memory.i18n import DshMemoryError, Notice
+from dsh_memory.i18n import DshMemoryError, Notice, say
 from dsh_memory.runtime import Runtime
 from dsh_memory.store import settings_file
-from dsh_memory.store.home import global_root
+from dsh_memory.store.places import global_root
 from dsh_memory.transfer import apply, detect, export, from_dreaming, report
 from dsh_memory.transfer.batch import Progress, escape_filename
 
@@ -57,6 +58,7 @@ def run(
     *,
     dry_run: bool,
     progress: Progress,
+    moved: Mapping[str, Path],
 ) -> Reply:
     """With no `path`: the settings of the other memory plugins in `home`, and dreaming's state if there is one."""
     fixed, offer = settings_file.profile_settings(home, profile), _Offer()
@@ -81,17 +83,48 @@ def run(
     with closing(Runtime(home, config={**overlay, **fixed})) as runtime:
         context, language = runtime.context(workspace), runtime.language
         lines = [] if source or offer.values or offer.notices else [context.say("import.noPlugins", home=home)]
+        listed = export.manifest_of(source).projects if source and form == "export" else []
+        if unknown := moved.keys() - {project.path for project in listed}:
+            raise DshMemoryError("import.notListed", path=min(unknown))
+        folders = [_whereabouts(project, moved, language, ask=not dry_run) for project in listed]
         if source:
             imported = detect.read(context, source, choices)
             counts = apply.store_import(context, imported, dry_run=dry_run, progress=progress)
             lines += map(escape_filename, report.imported(context, str(source), imported, counts))
             left_out = [escape_filename(why.say(language)) for why in imported.left_out.values()]
             data |= {"kind": imported.kind, **msgspec.structs.asdict(counts), "left_out": left_out}
+        for number, (project, folder) in enumerate(zip(listed, folders, strict=True), 1):
+            if source and folder:
+                there = runtime.context(folder)
+                imported = export.read(there, source, number)
+                counts = apply.store_import(there, imported, dry_run=dry_run, progress=progress)
+                lines += map(escape_filename, report.imported(there, f"{project.path} → {folder}", imported, counts))
+            else:
+                lines.append(context.say("import.skippedProject", path=project.path))
         if not dry_run and carried:
             settings_file.save(home, carried)
         lines += dict.fromkeys(notice.say(language) for notice in notices + offer.notices)
         lines = [*(lines or [context.say("import.nothingNew")]), *([context.say("import.dryRun")] if dry_run else [])]
     return Reply("\n".join(lines), data | {"report": lines})
+
+
+def _whereabouts(project: export.Project, moved: Mapping[str, Path], language: str, *, ask: bool) -> Path | None:
+    """Where one project of an export is on this machine. None leaves it out."""
+    if folder := moved.get(project.path):
+        if not folder.expanduser().is_dir():
+            raise DshMemoryError("import.missing", path=str(folder))
+        return folder
+    if export.is_in_place(project):
+        return Path(project.path)
+    question = say(language, "import.whereIs", path=" ".join(filter(None, (project.path, project.origin))))
+    with suppress(EOFError, OSError):  # nobody is there to answer
+        while ask:
+            click.echo(question, nl=False, err=True)
+            if not (answer := input().strip().strip("\"'")):
+                break
+            if Path(answer).expanduser().is_dir():
+                return Path(answer)
+    return None
 
 
 def _shown(value: object) -> str:

@@ -18,7 +18,7 @@ from dsh_memory.core.host_protocol import Host
 from dsh_memory.core.model import Model
 from dsh_memory.i18n import DshMemoryError, Notice, say
 from dsh_memory.search.finder import Finder
-from dsh_memory.store import exclusions, home, ledger, scaffold, sections, topics, transaction
+from dsh_memory.store import exclusions, home, ledger, places, safety_copy, scaffold, sections, topics, transaction
 from dsh_memory.store.editor import Editor, new_change_id
 from dsh_memory.store.layer import Layer
 from dsh_memory.store.ledger import Author
@@ -61,10 +61,12 @@ class Context(Struct, kw_only=True):
         global_layer: Layer | None = None,
     ) -> Context:
         """The one way to make one. A host passes the `finder` and `global_layer` that all its projects share."""
-        return cls(
+        folder = checked_path(workspace)
+        place = places.locate(dsh_home, folder, settings)
+        context = cls(
             home=dsh_home,
             settings=settings,
-            project=home.project_layer(dsh_home, project_of(workspace, settings), settings),
+            project=home.project_layer(dsh_home, place, settings),
             global_layer=global_layer or home.global_layer(dsh_home, settings),
             finder=finder or Finder(settings),
             model=model or openai_model.from_settings(settings),
@@ -72,22 +74,26 @@ class Context(Struct, kw_only=True):
             clock=clock,
             started=started,
             warnings=warnings,
-            workspace=checked_path(workspace),
-        )
+            workspace=folder,
+        ).at(place)
+        safety_copy.expire(context.global_layer, context.now())
+        return context
+
+    def at(self, place: places.Place) -> Context:
+        """The same, with the project's layer opened at `place`."""
+        other = self.but(project=home.project_layer(self.home, place, self.settings))
+        for layer in (other.project, other.global_layer):
+            scaffold.check_format(layer)
+            transaction.recover(layer)
+        home.settle(self.home, place, other.project)
+        return other
 
     def but(self, **changes: Any) -> Context:
-        """A copy with other values for some fields. Unlike `replace`, it does not open the layers again."""
+        """A copy with other values for some fields."""
         other = copy.copy(self)
         for name, value in changes.items():
             setattr(other, name, value)
         return other
-
-    def __post_init__(self) -> None:
-        for layer in (self.project, self.global_layer):
-            scaffold.check_format(layer)
-            transaction.recover(layer)
-        if self.project.root.is_dir():
-            home.register(self.project)
 
     def now(self) -> dt.datetime:
         return self.local(self.clock()) if self.clock else dt.datetime.now(self.settings.zone)
@@ -177,6 +183,6 @@ class Context(Struct, kw_only=True):
                 topics.refresh(editor.layer, now.date())
 
 
-def project_of(workspace: str | os.PathLike[str], settings: Settings) -> Path:
+def place_of(workspace: str | os.PathLike[str], dsh_home: Path, settings: Settings) -> places.Place:
     """Raises for a path that is not UTF-8, since the files that name a project could not hold it."""
-    return home.find_project(checked_path(workspace), settings)
+    return places.locate(dsh_home, checked_path(workspace), settings)

@@ -17,14 +17,15 @@ from msgspec import Struct
 
 from dsh_memory import config
 from dsh_memory.core.model import ModelError
-from dsh_memory.host import patches, profiles
+from dsh_memory.host import exposure, patches, profiles
 from dsh_memory.host.prompt_prefix import version
 from dsh_memory.i18n import BUNDLE_ROOT, DshMemoryError, Notice
 from dsh_memory.learn import queue
 from dsh_memory.search import health
 from dsh_memory.store import blocks, disk, outside_files, passages, scaffold, scrub, settings_file, state, turns
-from dsh_memory.store.home import find_project, global_layer, own_folder, project_layer
+from dsh_memory.store.home import global_layer, project_layer
 from dsh_memory.store.layer import Layer
+from dsh_memory.store.places import locate, own_folder
 from dsh_memory.transfer import legacy
 
 Level = Literal["ok", "note", "problem"]
@@ -169,13 +170,14 @@ def _memory(home: Path, workspace: Path, profile: str | None, language: str) -> 
     if settings.legacy_root and not (old := legacy.folder_of(home, settings.legacy_root)).is_dir():
         yield "problem", "folders", Notice("doctor.noLegacy", {"path": str(old)})
     machine = disk.read_bytes(own_folder(home) / "machine").decode(errors="replace").strip() or "none yet"
-    project = project_layer(home, find_project(workspace.resolve(), settings), settings, machine)
+    project = project_layer(home, locate(home, workspace.resolve(), settings), settings, machine)
     if place := project.warnings.pop("place", None):
         yield "note", "folders", place
     if not outside_files.is_writable(own_folder(home)):
         yield "problem", "folders", Notice("doctor.readOnly", {"path": str(own_folder(home))})
     for layer in (project, global_layer(home, settings, machine)):
         yield from _layer(layer)
+    yield from ((level, "folders", notice) for level, notice in exposure.findings(home, project))
     yield from _turns(project, language)
 
 

@@ -17,7 +17,7 @@ from dsh_memory.host.prompt_prefix import surface
 from dsh_memory.i18n import DshMemoryError, Notice
 from dsh_memory.runtime import Runtime
 from dsh_memory.store import disk
-from dsh_memory.store.home import own_folder
+from dsh_memory.store.places import own_folder
 
 _USUAL = ("web", "headless", "sdk")
 # What DSH puts beside the manifest of a new profile.

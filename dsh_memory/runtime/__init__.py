@@ -53,7 +53,7 @@ class Runtime:
         self._loaded: tuple[disk.Stamp | None, Settings, list[Notice]] | None = None
         self._finder: Finder | None = None
         self._global_layer: Layer | None = None
-        self._contexts: dict[Path, Context] = {}
+        self._contexts: dict[Path, tuple[object, Context]] = {}
         self._emptied: set[Path] = set()
         self._previous: dict[str, str] = {}
         if profile:
@@ -106,7 +106,7 @@ class Runtime:
         return memory_of(context.but(settings=settings, on_revision=on_revision, workspace=checked_path(workspace)))
 
     def context(self, workspace: Workspace) -> Context:
-        from dsh_memory.core.context import Context, project_of
+        from dsh_memory.core.context import Context, place_of
         from dsh_memory.search.finder import Finder
         from dsh_memory.store import home
         from dsh_memory.transfer import legacy
@@ -116,10 +116,11 @@ class Runtime:
             self._finder = finder = self._finder or Finder(settings, background=self._background)
             self._global_layer = global_layer = self._global_layer or home.global_layer(self.home, settings)
             contexts = self._contexts
-        project = project_of(workspace, settings)
-        if project not in contexts:
+        place = place_of(workspace, self.home, settings)
+        known = contexts.get(place.tree)
+        if known is None or known[0] != place.version:
             context = Context.open(
-                *(project, self.home, settings, warnings),
+                *(place.tree, self.home, settings, warnings),
                 model=self._model,
                 clock=self._clock,
                 host=self._host,
@@ -127,10 +128,10 @@ class Runtime:
                 finder=finder,
                 global_layer=global_layer,
             )
-            contexts.setdefault(project, context)
+            known = contexts[place.tree] = (place.version, context)
             if not self._background:  # a host does it in `warm`, off the turn's path
                 legacy.merge_once(context)
-        return contexts[project]
+        return known[1]
 
     def _context_for(self, workspace: Workspace, session: str) -> Context:
         from dsh_memory.core import audience
@@ -142,12 +143,15 @@ class Runtime:
         from dsh_memory import status
 
         found = [notice.say(self.language) for notice in self._load()[1]]
-        found += (warning for context in list(self._contexts.values()) for warning in status.warnings(context))
+        found += (warning for _, context in list(self._contexts.values()) for warning in status.warnings(context))
         return list(dict.fromkeys(found))
 
     def close(self) -> None:
         if self._finder:
+            from dsh_memory.store import safety_copy
+
             self._finder.close()
+            safety_copy.flush()
 
     def guidance(self) -> str:
         return "\n\n".join(self.plugins.call("system_prompt")) if self._lenient_settings().notes_enabled else ""
@@ -292,10 +296,11 @@ class Runtime:
 
     def tick(self) -> None:
         """Run the jobs, in every known project. One that fails stops no other."""
-        from dsh_memory.store import home
+        from dsh_memory.store import home, safety_copy
 
         if not self.settings.notes_enabled:
             return
+        safety_copy.flush()  # before any job waits for a model
         layers = home.known_layers(self.home, self.settings)
         for layer in layers:
             # The index of a project that was deleted would keep its conversations for ever.
@@ -312,6 +317,15 @@ class Runtime:
                     log.warning("%s: %s", job.name, self.explain(error))
                 except Exception:
                     log.exception("the job %s failed", job.name)
+        for layer in layers:
+            safety_copy.update(self._open_layer(layer))
+        if layers:
+            safety_copy.expire(layers[0], self._clock() if self._clock else dt.datetime.now(dt.timezone.utc))
+
+    def _open_layer(self, layer: Layer) -> Layer:
+        """The one that a conversation has open, so that its warnings are seen."""
+        opened = (context.project for _, context in list(self._contexts.values()))
+        return next((each for each in opened if each.root == layer.root), layer)
 
 
 def _offers(settings: Settings, tool: str) -> bool:

@@ -6,6 +6,7 @@ import hashlib
 import os
 import stat
 import threading
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -19,6 +20,7 @@ from dsh_memory.i18n import DshMemoryError
 T = TypeVar("T")
 Stamp = tuple[int, int, int]
 LOCK_SECONDS = 60
+_READER_WAITS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1) if os.name == "nt" else ()
 
 
 def digest(data: str | bytes, length: int = 16) -> str:
@@ -71,22 +73,34 @@ def temporary_name(path: Path) -> Path:
     return path.with_name(f".{path.name}.tmp")
 
 
-def replace(path: Path, data: bytes | Iterable[bytes], *, locked: bool = False) -> None:
+def replace(path: Path, data: bytes | Iterable[bytes], *, locked: bool = False, durable: bool = True) -> None:
     """Write atomically. Under a lock the temporary name is fixed, so the next write clears what a crash left."""
     make_folder(path.parent)
     temporary = temporary_name(path if locked else Path(f"{path}.{os.getpid()}-{threading.get_ident()}"))
     temporary.unlink(missing_ok=True)
     try:
         with open(temporary, "xb", opener=_private) as file:
-            file.writelines([data] if isinstance(data, bytes) else data)
+            for chunk in [data] if isinstance(data, bytes) else data:
+                file.write(chunk)
             file.flush()
-            os.fsync(file.fileno())
+            if durable:
+                os.fsync(file.fileno())
         with suppress(FileNotFoundError):
             os.chmod(temporary, stat.S_IMODE(path.stat().st_mode))
-        os.replace(temporary, path)
+        _rename(temporary, path)
     finally:
         temporary.unlink(missing_ok=True)
-    sync_folder(path.parent)
+    if durable:
+        sync_folder(path.parent)
+
+
+def _rename(source: Path, target: Path) -> None:
+    """Windows refuses while anybody has the target open, and our readers take no lock."""
+    for seconds in _READER_WAITS:
+        with suppress(PermissionError):
+            return os.replace(source, target)
+        time.sleep(seconds)
+    return os.replace(source, target)
 
 
 def append(path: Path, data: bytes) -> None:

@@ -18,23 +18,50 @@ PUBLISHED = "MEMORY.md"
 DREAMS = "DREAMS.md"
 # Job results that can be made again. Forgetting empties this folder.
 SCRATCH = ".state/scratch"
+LOCAL = "local/"  # notes whose usual file is git's to bring back
+THEIRS = "theirs"  # in a name, stands for a memory folder that is somebody else's
+
+
+def cache_of(state_dir: Path, root: Path) -> Path:
+    return state_dir / "layers" / disk.digest(os.fsencode(root))
+
+
+def moved_mark(state_dir: Path, root: Path) -> Path:
+    """Changes each time that a layer is moved away from `root`."""
+    return cache_of(state_dir, root) / "moved"
 
 
 class Layer:
     """Files are addressed by names relative to `root`, with forward slashes. Reading never creates anything."""
 
     def __init__(
-        self, scope: Scope, root: Path, settings: Settings, state_dir: Path, machine: str, project: Path | None
+        self,
+        scope: Scope,
+        root: Path,
+        settings: Settings,
+        state_dir: Path,
+        machine: str,
+        project: Path | None,
+        tree: Path | None = None,
     ):
         self.scope, self.root, self.settings = scope, root, settings
         self.state_dir = state_dir  # $DSH_HOME/dsh-memory
         self.machine = machine  # a random id that a cloned repository cannot know
         self.project = project
-        self.cache = state_dir / "layers" / disk.digest(os.fsencode(root))
+        self.cache = cache_of(state_dir, root)
+        self.moved = disk.stamp(moved_mark(state_dir, root))
         self.warnings: dict[str, Notice] = {}
         self.overheard: dict[str, set[str]] = {}  # the global layer's: see learn/off.py
-        self._in_project = project is not None and root.is_relative_to(project) and not root.is_relative_to(state_dir)
+        self.inside = project is not None and root.is_relative_to(project) and not root.is_relative_to(state_dir)
+        self.tree = tree  # the working tree's folder that holds MEMORY.md, unless the layer does
+        self.theirs: Path | None = None  # searched where it lies, and never written
         self._cached: dict[object, tuple[object, Any]] = {}
+
+    def in_tree(self, tree: Path | None) -> Layer:
+        """The same layer, as another working tree has it."""
+        if self.tree in (None, tree):
+            return self
+        return Layer(self.scope, self.root, self.settings, self.state_dir, self.machine, self.project, tree)
 
     def path(self, name: str) -> Path:
         """Where `name` lives. Refuses any name or symbolic link that could lead out of the layer."""
@@ -42,8 +69,12 @@ class Layer:
         if any(part in ("", ".", "..", ".git") for part in parts) or any(mark in name for mark in "\\:\0"):
             raise DshMemoryError("store.outside", path=name)
         folder = self.root
-        if self.project and self._in_project and name in (PUBLISHED, DREAMS):
-            folder = self.project if name == PUBLISHED or (self.project / name).exists() else folder
+        if name == PUBLISHED and self.tree:
+            folder = self.tree
+        elif name == DREAMS and self.inside and self.project and (self.project / name).exists():
+            folder = self.project
+        elif parts[0] == THEIRS and self.theirs:
+            folder, parts = self.theirs, parts[1:]
         path = str(folder)
         for part in parts:
             path = os.path.join(path, part)
@@ -143,15 +174,11 @@ class Layer:
     @property
     def accepted(self) -> bool:
         """False while the notes came tracked in a repository that this machine has not vouched for."""
-        if not self._in_project or self.project is None or self.stamp(self.acceptance):
+        if self.tree is None or self.stamp(self.acceptance) or git.root_of(self.tree) is None:
             return True
-        tree = git.root_of(self.project)
-        if tree is None:
-            return True
-        return not self.cached("tracked", disk.stamp(tree / ".git" / "index"), self._is_tracked)
-
-    def _is_tracked(self) -> bool:
-        assert self.project is not None
-        present = [str(path) for path in (self.root, self.project / PUBLISHED) if path.exists()]
+        came = [self.tree / PUBLISHED] if self.stamp(PUBLISHED) else []
+        # Of a new layer there are just the lock and the ignore rules, and no need to ask git, which may be missing.
+        if self.inside and any(not name.startswith((".state/lock", ".git")) for name, _ in self.scan("", deep=True)):
+            came.append(self.root)
         # Where git cannot tell, assume the worst.
-        return bool(present) and git.run(self.project, "ls-files", "--", *present) != b""
+        return all(git.tracked(path) == frozenset() for path in came)

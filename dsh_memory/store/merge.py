@@ -37,6 +37,11 @@ def prose(transaction: Transaction, name: str, text: str, settled: Collection[st
     return merged != before, renamed
 
 
+def lacking(text: str, other: str) -> str:
+    """The entries of `other` that are not in `text`."""
+    return "".join(f"{line}\n" for line in _missing_lines(other, set(map(_key, markdown.parse(text)))))
+
+
 def _key(entry: markdown.Entry) -> object:
     # A turn's draft and its later summary are one line.
     episode = episodes.episode_of(entry, dt.timezone.utc)

@@ -19,7 +19,7 @@ Files = dict[str, bytes]
 _MAX_EXPORT_BYTES = 4 * 1024**3
 _PART = r"(?!\.\.?(/|$)|(?i:\.git)(/|$))[^/\\:\0]+"
 _MEMORY_NAME = re.compile(
-    rf"((long-term/)?({'|'.join(KINDS)})|MEMORY|DREAMS|index|\d{{4}}-\d\d-\d\d)\.md"
+    rf"((long-term/|local/)?({'|'.join(KINDS)})|MEMORY|DREAMS|index|\d{{4}}-\d\d-\d\d)\.md"
     rf"|(diary|letters|episodes|weekly|history|\.archive|archive|short-term)(/{_PART})+\.md"
     rf"|\.(raw|pending)(/{_PART})+\.jsonl"
     # Not a half-done change or an acceptance: they speak for one machine.
@@ -112,11 +112,11 @@ def pack(path: Path, files: Mapping[str, bytes]) -> None:
         disk.replace(path, packed.getvalue())
 
 
-def unpack(path: Path, only: str = "") -> Files:
+def unpack(path: Path, only: str | tuple[str, ...] = "") -> Files:
     """The export's members, in memory: no name in it is ever used as a path without being checked."""
     try:
         with disk.explained(path), zipfile.ZipFile(path) as archive:
-            members = [m for m in archive.infolist() if not m.is_dir() and only in ("", m.filename)]
+            members = [m for m in archive.infolist() if not m.is_dir() and m.filename.startswith(only)]
             if sum(member.file_size for member in members) > _MAX_EXPORT_BYTES:
                 raise DshMemoryError("import.tooLarge", path=str(path))
             return {member.filename: archive.read(member) for member in members}

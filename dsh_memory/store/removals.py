@@ -10,12 +10,11 @@ import datetime as dt
 
 from msgspec import Struct
 
-from dsh_memory.store import git, markdown
-from dsh_memory.store.layer import Layer
+from dsh_memory.store import git, markdown, scaffold
+from dsh_memory.store.layer import PUBLISHED, Layer
 from dsh_memory.store.transaction import Transaction
 
 FILE = ".removed"
-_SHARED_BY_PROJECTS = ("facts.md", "decisions.md", "lessons.md", "MEMORY.md")
 
 
 class _Removal(Struct, frozen=True):
@@ -38,7 +37,10 @@ def _removed(layer: Layer) -> set[str]:
 
 def travels(layer: Layer, name: str) -> bool:
     """Whether git may change this file under us."""
-    return (layer.scope == "global" or name in _SHARED_BY_PROJECTS) and git.is_versioned(layer.root)
+    if layer.scope == "global" or name == PUBLISHED:
+        return git.is_versioned((name == PUBLISHED and layer.tree) or layer.root)
+    is_absent = not layer.stamp(name) and git.is_versioned(layer.root)  # perhaps just on this branch
+    return name in scaffold.SHAREABLE and (is_absent or git.tracked(layer.root) != frozenset())
 
 
 def record(

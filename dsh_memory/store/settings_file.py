@@ -13,7 +13,7 @@ import msgspec
 from dsh_memory import config
 from dsh_memory.i18n import DshMemoryError, Notice
 from dsh_memory.store import disk
-from dsh_memory.store.home import own_folder
+from dsh_memory.store.places import own_folder
 
 
 def path_of(home: Path) -> Path:

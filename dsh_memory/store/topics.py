@@ -7,7 +7,7 @@ from collections import Counter
 from contextlib import suppress
 
 from dsh_memory.i18n import DshMemoryError, say
-from dsh_memory.store import blocks, ledger, notes, sections
+from dsh_memory.store import blocks, ledger, notes, scaffold, sections
 from dsh_memory.store.layer import Layer
 from dsh_memory.store.records import KINDS
 from dsh_memory.store.transaction import change
@@ -38,6 +38,8 @@ def render(layer: Layer) -> str:
 
 
 def refresh(layer: Layer, today: dt.date) -> None:
+    if layer.inside and not scaffold.is_free(layer, FILE):
+        return
     # A failure here must not make a change that has been stored look as if it had failed.
     with suppress(DshMemoryError), change(layer) as transaction:
         old = transaction.text(FILE)

@@ -14,8 +14,8 @@ from typing import Literal, TypeVar
 import msgspec
 
 from dsh_memory.i18n import DshMemoryError, say
-from dsh_memory.store import disk, ledger, scaffold
-from dsh_memory.store.layer import Layer
+from dsh_memory.store import disk, ledger, safety_copy, scaffold
+from dsh_memory.store.layer import Layer, moved_mark
 
 T = TypeVar("T")
 _PLAN = ".state/unfinished.json"
@@ -34,6 +34,7 @@ class _Plan(msgspec.Struct):
     steps: list[_Step]
     change: str = ""
     decided_in: str = ""  # the root of another layer: the plan counts only if `change` took place there
+    tree: str = ""  # whose MEMORY.md is meant
 
 
 class Transaction:
@@ -107,7 +108,7 @@ class Transaction:
         steps = self._steps()
         self._before, self._after, self._appended = {}, {}, {}
         if steps:
-            plan = _Plan(self.layer.machine, steps, change_id, decided_in)
+            plan = _Plan(self.layer.machine, steps, change_id, decided_in, str(self.layer.tree or ""))
             disk.replace(self.layer.path(_PLAN), msgspec.json.encode(plan), locked=True)
         return steps
 
@@ -123,14 +124,16 @@ class Transaction:
                 steps.append(_Step(name, "delete", before=self._before[name]))
             elif after != self._before[name]:
                 steps.append(_Step(name, "replace", after, before=self._before[name]))
-        # Ignore files come first and deletions last, so no moment exposes private text or lacks a moved file.
-        return sorted(steps, key=lambda step: (step.name != ".gitignore", step.action == "delete"))
+        # Deletions come last, so that no moment lacks a moved file.
+        return sorted(steps, key=lambda step: step.action == "delete")
 
 
 @contextmanager
 def change(layer: Layer) -> Iterator[Transaction]:
     """Commits when the block ends, unless it raises. Take a project's lock before the global one, never after."""
+    _check_not_moved(layer)
     with disk.explained(layer.root), disk.lock(layer.path(".state/lock")):
+        _check_not_moved(layer)
         _finish(layer)
         transaction = Transaction(layer)
         prepare(transaction)
@@ -139,20 +142,24 @@ def change(layer: Layer) -> Iterator[Transaction]:
         transaction.commit()
 
 
+def _check_not_moved(layer: Layer) -> None:
+    if disk.stamp(moved_mark(layer.state_dir, layer.root)) not in (None, layer.moved):
+        raise DshMemoryError("relocate.stale", path=str(layer.root))
+
+
 def prepare(transaction: Transaction) -> None:
     """Runs before every change, and writes only what is missing."""
     layer = transaction.layer
     scaffold.check_format(layer)
-    for name, rules in ((".gitignore", scaffold.IGNORED[layer.scope]), (".gitattributes", scaffold.MERGED)):
-        if scaffold.HEADING.encode() not in transaction.data(name):
-            transaction.append(name, f"{scaffold.HEADING}\n{rules}")
-    if not layer.stamp(".format"):
+    scaffold.hide(layer)
+    if not layer.stamp(".format") and scaffold.is_free(layer, ".format"):
         transaction.write(".format", f"{scaffold.FORMAT}\n")
         if layer.scope == "global" and not layer.stamp("README.md"):
             # In both languages, so that two machines write the same file.
             transaction.write("README.md", "\n".join(say(language, "store.readme") for language in ("en", "zh")))
     if layer.scope == "project" and not layer.stamp(layer.acceptance) and layer.accepted:
         mark_accepted(transaction)
+    safety_copy.tie(layer)
 
 
 def mark_accepted(transaction: Transaction) -> None:
@@ -175,7 +182,7 @@ def _finish(layer: Layer) -> None:
     plan = disk.decode_line(disk.read_bytes(path), _Plan)
     # A plan that came with a cloned repository is not ours to carry out.
     if plan and (plan.machine == layer.machine or layer.accepted) and _was_decided(plan):
-        _carry_out(layer, plan.steps)
+        _carry_out(layer.in_tree(Path(plan.tree)) if plan.tree and plan.machine == layer.machine else layer, plan.steps)
     path.unlink(missing_ok=True)
     layer.warnings.pop(_PLAN, None)
 
@@ -188,20 +195,25 @@ def _was_decided(plan: _Plan) -> bool:
 
 def _carry_out(layer: Layer, steps: list[_Step]) -> None:
     for step in steps:
-        path = layer.path(step.name)
-        now = disk.read_bytes(path, step.offset)
-        if step.action == "append":
-            if step.data.startswith(now):
-                disk.append(path, step.data[len(now) :])
-            elif step.data.strip() not in disk.read_bytes(path):
-                disk.append(path, disk.on_a_new_line(path, step.data)[1])
-        elif now == step.before and step.action == "delete":
-            path.unlink(missing_ok=True)
-            disk.sync_folder(path.parent)
-        elif now != step.data:
-            data = step.data if now == step.before else _merged(step.before, step.data, now)
-            disk.replace(path, data, locked=True)
+        with safety_copy.noting(layer, step.name, appends=step.action == "append"):
+            _take(layer, step)
     layer.path(_PLAN).unlink(missing_ok=True)
+
+
+def _take(layer: Layer, step: _Step) -> None:
+    path = layer.path(step.name)
+    now = disk.read_bytes(path, step.offset)
+    if step.action == "append":
+        if step.data.startswith(now):
+            disk.append(path, step.data[len(now) :])
+        elif step.data.strip() not in disk.read_bytes(path):
+            disk.append(path, disk.on_a_new_line(path, step.data)[1])
+    elif now == step.before and step.action == "delete":
+        path.unlink(missing_ok=True)
+        disk.sync_folder(path.parent)
+    elif now != step.data:
+        data = step.data if now == step.before else _merged(step.before, step.data, now)
+        disk.replace(path, data, locked=True)
 
 
 def _merged(before: bytes, ours: bytes, theirs: bytes) -> bytes:

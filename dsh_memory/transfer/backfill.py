@@ -20,7 +20,7 @@ from dsh_memory.core.host_protocol import Host, HostSession
 from dsh_memory.i18n import DshMemoryError
 from dsh_memory.learn import capture, queue
 from dsh_memory.learn.briefing import Batch, shown_text
-from dsh_memory.store import disk, home, state, turns
+from dsh_memory.store import disk, places, state, turns
 from dsh_memory.store.records import Logged
 
 BUDGET_SHARE = 0.7  # the rest of each day's budget is left to live conversations
@@ -84,7 +84,7 @@ def _host(context: Context) -> Host:
 
 def _project_of(context: Context, session: HostSession) -> Path | None:
     workspace = Path(session.workspace)
-    return home.find_project(workspace.resolve(), context.settings) if workspace.is_dir() else None
+    return places.locate(context.home, workspace.resolve(), context.settings).project if workspace.is_dir() else None
 
 
 def _open(context: Context, session: HostSession) -> Context | None:
@@ -92,7 +92,7 @@ def _open(context: Context, session: HostSession) -> Context | None:
     project = _project_of(context, session)
     if project is None or project == context.project.project:
         return context if project else None
-    return replace(context, project=home.project_layer(context.home, project, context.settings))
+    return context.at(places.locate(context.home, project, context.settings))
 
 
 def _only_project(context: Context, *, here_only: bool) -> str:

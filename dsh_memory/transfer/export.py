@@ -1,4 +1,7 @@
-"""The export: one ZIP file with a manifest, and the files of both layers under `project/` and `global/`."""
+"""The export: one ZIP file with a manifest, and the files of both layers under `project/` and `global/`.
+
+An export of every project has them under `project-1/`, `project-2/` and so on, in the manifest's order.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +17,7 @@ from msgspec.structs import replace
 from dsh_memory import config
 from dsh_memory.core.context import Context
 from dsh_memory.i18n import DshMemoryError
-from dsh_memory.store import disk, exclusions, ledger, notes, outside_files, sections, tasks
+from dsh_memory.store import disk, exclusions, git, ledger, notes, outside_files, sections, tasks
 from dsh_memory.store.layer import PUBLISHED, Layer
 from dsh_memory.store.scaffold import FORMAT
 from dsh_memory.transfer import from_folder
@@ -24,12 +27,19 @@ MANIFEST = "dsh-memory.json"
 _MERGED_RECORDS = (ledger.FILE, sections.FILE, tasks.FILE, exclusions.FILE)
 
 
+class Project(Struct, frozen=True):
+    path: str
+    origin: str = ""
+    distrusted: list[str] = []
+
+
 class Manifest(Struct, frozen=True):
     format: int
     time: dt.datetime
     project: str
     settings: dict[str, Any] = {}  # those that differ from the defaults
     distrusted: list[str] = []  # notes that came with a repository, and were never accepted
+    projects: list[Project] = []
 
 
 class Exported(Struct, frozen=True):
@@ -38,9 +48,11 @@ class Exported(Struct, frozen=True):
     notes: int
 
 
-def write(context: Context, path: Path) -> Exported:
+def write(context: Context, path: Path, *, all_projects: bool = False) -> Exported:
     """Replaces an earlier export at `path`, and no other file."""
-    layers = [context.project, context.global_layer]
+    projects = [x for x in context.every_layer()[:-1] if x.root.is_dir()] if all_projects else [context.project]
+    folders = {x: f"project-{number}" if all_projects else "project" for number, x in enumerate(projects, 1)}
+    layers = [*projects, context.global_layer]
     if path.is_dir():
         path /= f"dsh-memory-{context.now():%Y-%m-%d}.zip"
     if any(path.resolve().is_relative_to(folder) for folder in (context.state_dir, *(layer.root for layer in layers))):
@@ -56,15 +68,35 @@ def write(context: Context, path: Path) -> Exported:
             if layer.stamp(".state/lock") and outside_files.is_writable(layer.path(".state/lock")):
                 stack.enter_context(disk.lock(layer.path(".state/lock")))
         files = {
-            f"{x.scope}/{escape_filename(n)}": data for x in layers for n, data in outside_files.layer_files(x).items()
+            f"{folders.get(x, x.scope)}/{escape_filename(n)}": data
+            for x in layers
+            for n, data in outside_files.layer_files(x).items()
         }
-        live, written = notes.read(context.project).live, notes.read(context.project, as_written=True).live
+        count, described = sum(len(notes.read(x).live) for x in layers), list(map(_describe, projects))
     defaults = msgspec.to_builtins(config.Settings())
     settings = {key: value for key, value in msgspec.to_builtins(context.settings).items() if value != defaults[key]}
-    distrusted = [key for key, note in live.items() if note != written[key]]
-    manifest = Manifest(FORMAT, context.now(), str(context.project.project), settings, distrusted)
+    manifest = Manifest(FORMAT, context.now(), str(context.project.project), settings)
+    manifest = (
+        replace(manifest, projects=described) if all_projects else replace(manifest, distrusted=described[0].distrusted)
+    )
     outside_files.pack(path, {MANIFEST: msgspec.json.format(msgspec.json.encode(manifest)), **files})
-    return Exported(str(path), len(files), len(live) + len(notes.read(context.global_layer).live))
+    return Exported(str(path), len(files), count)
+
+
+def _describe(layer: Layer) -> Project:
+    live, written = notes.read(layer).live, notes.read(layer, as_written=True).live
+    distrusted = [key for key, note in live.items() if note != written[key]]
+    return Project(str(layer.project), _origin(layer.project or layer.root), distrusted)
+
+
+def _origin(folder: Path) -> str:
+    return git.origin(git.root_of(folder) or folder)
+
+
+def is_in_place(project: Project) -> bool:
+    """Whether this machine has the project at the same path, and not another repository."""
+    folder = Path(project.path)
+    return folder.is_absolute() and folder.is_dir() and project.origin in ("", _origin(folder))
 
 
 def manifest_of(path: Path) -> Manifest:
@@ -76,11 +108,17 @@ def manifest_of(path: Path) -> Manifest:
     return manifest
 
 
-def read(context: Context, path: Path) -> ImportSource:
-    distrusted, imported = set(manifest_of(path).distrusted), ImportSource("export")
+def read(context: Context, path: Path, number: int = 0) -> ImportSource:
+    """The project and the global layer. With `number`, that one of the manifest's `projects` alone."""
+    manifest, imported = manifest_of(path), ImportSource("export")
+    distrusted = set(manifest.projects[number - 1].distrusted if number else manifest.distrusted)
     members: dict[str, outside_files.Files] = {"project": {}, "global": {}}
-    for member, data in outside_files.unpack(path).items():
+    listed = tuple(f"project-{n}/" for n in range(1, len(manifest.projects) + 1))
+    # A project comes with the exclusions, which tell what its own machine had obeyed.
+    wanted = (f"project-{number}/", f"global/{exclusions.FILE}") if number else ("global/",) if listed else ""
+    for member, data in outside_files.unpack(path, wanted).items():
         scope, _, name = member.partition("/")
+        scope = "project" if member.startswith(listed) else scope
         if scope in members and outside_files.is_memory_name(name):
             members[scope][name] = data
         elif member != MANIFEST:

@@ -58,20 +58,6 @@ def test_notes_dir_may_be_absolute_and_then_holds_memory_md(world):
     assert list(world.project.iterdir()) == []
 
 
-def test_git_sees_only_facts_decisions_lessons_and_dot_files(world):
-    git(world.project, "init")
-    world.write(".gitignore", ".raw/\n")
-    world.write("facts.md", "")
-    for kind in ("facts", "prefs", "events", "lessons", "profile", "decisions", "projects"):
-        world.memory.add(f"A note among {kind}", kind)
-    world.say("private words")
-    world.distil(diary="private diary")
-    seen = git(world.project, "ls-files", "--others", "--exclude-standard").split()
-    names = [".format", ".gitattributes", ".gitignore", "decisions.md", "facts.md", "lessons.md"]
-    assert seen == [f"memory/{name}" for name in names]
-    assert world.read(".gitignore").startswith(".raw/\n")
-
-
 def test_the_global_list_names_each_project_without_its_content(world):
     world.memory.add("A secret plan")
     world.say("hello", project=world.other_project())
@@ -189,7 +175,7 @@ def test_committing_ones_own_notes_does_not_lower_their_trust(world):
     git(world.project, "init")
     world.memory.add("Mine")
     world.write("facts.md", world.read("facts.md") + "- typed by hand\n")
-    git(world.project, "add", ".")
+    git(world.project, "add", "--force", "memory/facts.md")
     git(world.project, "commit", "-m", "notes")
     world.restart()
     assert {note.trust for note in world.memory.notes()} == {"user"}
@@ -198,7 +184,7 @@ def test_committing_ones_own_notes_does_not_lower_their_trust(world):
 def test_a_note_that_vanishes_in_a_branch_switch_is_not_removed(world):
     git(world.project, "init")
     world.memory.add("On every branch")
-    git(world.project, "add", ".")
+    git(world.project, "add", "--force", "memory/facts.md")
     git(world.project, "commit", "-m", "start")
     git(world.project, "switch", "-c", "feature")
     note = world.learn("The feature flag is called nimbus")
