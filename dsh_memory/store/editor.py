@@ -11,11 +11,11 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from dsh_memory.i18n import DshMemoryError, say
-from dsh_memory.store import blocks, ledger, markdown, notes, removals
-from dsh_memory.store.layer import PUBLISHED
+from dsh_memory.store import blocks, git, ledger, markdown, notes, removals
+from dsh_memory.store.layer import LOCAL, PUBLISHED
 from dsh_memory.store.ledger import Action, Author, Change, Doubt
 from dsh_memory.store.markdown import Entry
-from dsh_memory.store.records import ARCHIVED, KINDS, Evidence, Kind, Note
+from dsh_memory.store.records import ARCHIVED, Evidence, Kind, Note
 from dsh_memory.store.transaction import Transaction
 from dsh_memory.text.redact import redact
 from dsh_memory.text.strings import one_line
@@ -48,6 +48,7 @@ class Editor:
         self.live = dict(notes.read(self.layer, as_written=True).live)
         self.held, self.doubts = dict(self.ledger.held), dict(self.ledger.doubts)
         self.changes: list[Change] = []
+        self._note_files: dict[Kind, str] = {}
         self._opened: dict[str, list[Entry]] = {}
         self._files: dict[str, list[Entry]] = {}
 
@@ -105,19 +106,31 @@ class Editor:
             return []
         if note.place in ARCHIVED:
             return [notes.archive_file(note.kind, note.date.year if note.date else 0)]
-        return [PUBLISHED if note.place == "published" else self.layer.note_file(note.kind)]
+        return [PUBLISHED if note.place == "published" else self._note_file(note.kind)]
+
+    def _note_file(self, kind: Kind) -> str:
+        """The usual one, unless writing it would make `git stash pop` fail, or be undone by a switch or a pull."""
+        if kind not in self._note_files:
+            layer, name = self.layer, self.layer.note_file(kind)
+            is_gits = layer.inside and (
+                name in git.stashed(layer.root) or (not layer.stamp(name) and git.is_on_a_branch(layer.path(name)))
+            )
+            self._note_files[kind] = LOCAL + name if is_gits else name
+        return self._note_files[kind]
 
     def _copies(self, note: Note | None) -> list[str]:
         """Every file that holds the note: a merge or a person may have put it in more than one."""
         if note is None or note.place not in LIVE:
             return self._homes(note)
-        names = [PUBLISHED, *map(self.layer.note_file, KINDS), *notes.archive_files(self.layer)]
+        names = notes.files(self.layer)
         holding = [name for name in names if any(n.id == note.id for n in notes.in_file(self.layer, name))]
         return list(dict.fromkeys([*self._homes(note), *holding]))
 
     def _rewrite(self, before: Note | None, after: Note | None, evidence: Sequence[Evidence]) -> None:
         self.check(before, after)
         sources, target = self._copies(before), self._homes(after)
+        if before and before.place == "current" and target == [PUBLISHED] and self._has_other_trees():
+            sources = []  # they keep the note until this tree's MEMORY.md reaches them
         for name in sources:
             assert before is not None
             stays = [name] == target
@@ -131,6 +144,11 @@ class Editor:
                 markdown.append(entries, notes.line_of(after))
             else:
                 markdown.insert(entries, position, notes.line_of(after))
+
+    def _has_other_trees(self) -> bool:
+        layer = self.layer
+        main = layer.tree and layer.project and (git.root_of(layer.project) or layer.project)
+        return main is not None and (not layer.inside or len(git.trees(main)) > 1) and bool(git.common_folder(main))
 
     def _open(self, name: str) -> None:
         if name in self._opened:

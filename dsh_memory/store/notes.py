@@ -11,7 +11,7 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from dsh_memory.store import blocks, disk, ledger, markdown, outline, removals
-from dsh_memory.store.layer import PUBLISHED, Layer
+from dsh_memory.store.layer import LOCAL, PUBLISHED, Layer
 from dsh_memory.store.markdown import Entry
 from dsh_memory.store.records import ARCHIVED, KINDS, Kind, Note, Trust
 from dsh_memory.text.redact import redact
@@ -62,9 +62,15 @@ def archive_files(layer: Layer) -> list[str]:
     return [name for name in layer.names("archive") if _ARCHIVE_NAME.fullmatch(name)]
 
 
+def files(layer: Layer) -> list[str]:
+    """Every file that can hold a note. Of two lines for one note, the first counts."""
+    local = (name for name in layer.names(LOCAL.rstrip("/")) if kind_of(layer, name))
+    return [PUBLISHED, *map(layer.note_file, KINDS), *local, *archive_files(layer)]
+
+
 def kind_of(layer: Layer, name: str) -> Kind | None:
     """The kind of note that the file `name` holds, if it is a note file or one of our archives."""
-    archived = _ARCHIVE_NAME.fullmatch(name)
+    archived, name = _ARCHIVE_NAME.fullmatch(name), name.removeprefix(LOCAL)
     return next((kind for kind in KINDS if name == layer.note_file(kind) or (archived and archived[1] == kind)), None)
 
 
@@ -171,7 +177,7 @@ def newest_first(notes: list[Note]) -> list[Note]:
 
 def read(layer: Layer, *, as_written: bool = False) -> Notebook:
     """`as_written` leaves out the distrust of a cloned repository, which must never be written back."""
-    names = [PUBLISHED, *map(layer.note_file, KINDS), *archive_files(layer)]
+    names = files(layer)
     accepted = as_written or layer.accepted
     version = [(name, layer.stamp(name)) for name in (*names, ledger.FILE, removals.FILE)]
 

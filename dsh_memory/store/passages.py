@@ -14,7 +14,7 @@ from msgspec import Struct
 from dsh_memory.i18n import LANGUAGES, catalogue
 from dsh_memory.store import blocks, disk, episodes, markdown, notes, removals, tasks, turns, work
 from dsh_memory.store.disk import Stamp
-from dsh_memory.store.layer import DREAMS, PUBLISHED, Layer
+from dsh_memory.store.layer import DREAMS, PUBLISHED, THEIRS, Layer
 from dsh_memory.store.records import KINDS, Logged, Passage, Source
 from dsh_memory.text.redact import redact
 
@@ -37,7 +37,7 @@ _PROSE: tuple[tuple[str, Source], ...] = (
     (DREAMS, "dream"),
     ("archive/", "archive"),
 )
-_FOLDERS = ("diary", "letters", "episodes", "weekly", "history", ".archive", "archive", "short-term")
+_FOLDERS = ("diary", "letters", "episodes", "weekly", "history", ".archive", "archive", "local", "short-term")
 # Where a searchable file can appear. Each change that we make also passes through .state.
 WATCHED_FOLDERS = (
     *("", "long-term", ".state", ".raw", *_FOLDERS),
@@ -76,6 +76,10 @@ def files(layer: Layer) -> dict[str, Stamp]:
             found[name] = (max(found[name][0], removed[0]), *found[name][1:])
     if stamp := layer.stamp(tasks.FILE):
         found[tasks.FILE] = stamp
+    if layer.theirs:
+        found |= {
+            name: at for name, at in _stamps(layer, THEIRS, re.compile(r"(?i).*\.md")).items() if "/." not in name
+        }
     if layer.settings.raw_enabled:
         found |= _stamps(layer, ".raw", _LOG_FILE)
     return found

@@ -49,7 +49,7 @@ def remembered(world):
         if "/.raw/" in name or "/.pending/" in name
         else data.replace(b',"evidence":[]', b"")  # the default, which Python 3.10 sometimes writes out
         for name, data in files.items()
-        if not name.endswith(("lock", "projects.md")) and "accepted" not in name
+        if not name.endswith(("lock", "projects.md")) and "accepted" not in name and "/copy-" not in name
     }
 
 
