@@ -13,7 +13,7 @@ from dsh_memory.core.context import Context
 from dsh_memory.core.model import ModelError, ModelRequest
 from dsh_memory.evidence.check import Verdict
 from dsh_memory.i18n import DshMemoryError
-from dsh_memory.learn import briefing, claims, proposals, task_events, withdrawal
+from dsh_memory.learn import briefing, claims, handoff, proposals, task_events, withdrawal
 from dsh_memory.learn.admit import Outcome, admit
 from dsh_memory.learn.briefing import Batch
 from dsh_memory.learn.proposals import Answer, label
@@ -84,6 +84,7 @@ def distil(context: Context, batch: Batch, total: Distilled, *, is_retry: bool) 
             withdrawal.by_distillation(context, editors, wish, said)
         if not context.with_stranger:  # prose does not say who spoke, and the owner would be given it
             _store_prose(context, editors["project"], answer, batch)
+            handoff.store(context, editors["project"], answer.handoff, batch)
         turns.dequeue(editors["project"].transaction, {message.key for message in messages})
     reasons += ["status"] * judged.count(None)
     count(context, total, outcomes + [Outcome("rejected", reason) for reason in reasons])

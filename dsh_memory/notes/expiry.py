@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from dsh_memory.core.context import Context
 from dsh_memory.i18n import DshMemoryError
+from dsh_memory.notes import handoff_drafts
 from dsh_memory.store import notes, receipts, turns
 
 
@@ -26,6 +27,8 @@ def prune(context: Context, spared: Collection[str]) -> Pruned:
         receipts.expire(context.state_dir, today - dt.timedelta(days=keep))
     if turns.expired_days(project, today) or (turns.pending(project) and not context.settings.distill_every_turns):
         with context.changing(project) as transaction:
+            for day in turns.expired_days(project, today):
+                handoff_drafts.keep(transaction, day, context.now())
             messages = turns.expire(transaction, today, spared)
     if messages:
         context.finder.sync([project])

@@ -172,9 +172,9 @@ def keep(transaction: Transaction, day: dt.date, now: dt.datetime) -> None:
         return
     standings = on_day(layer, day)
     for session, said in _turns_on(layer, day).items():
-        found, keys = standings[session], [message.key for turn in said for message in turn]
-        record = sections.read(layer).get(found.handoff.id)
-        if found.weight >= WORK and not (record and keys[-1] in record.sources):
+        found, keys = standings.get(session), [message.key for turn in said for message in turn]
+        record = found and sections.read(layer).get(found.handoff.id)
+        if found and found.weight >= WORK and not (record and keys[-1] in record.sources):
             with suppress(DshMemoryError):  # a damaged file is named in a warning, and must not stop the expiry
                 handoffs.write(transaction, replace(found.handoff, time=_within(day, found.handoff.time)), keys, now)
 

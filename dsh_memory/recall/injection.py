@@ -112,7 +112,7 @@ def _recall_period(context: Context, period: recent.Period, session: str, budget
         for longest in (300, 200, 140, 90):
             text = render.block(_RECALL, [], [render.handoff_line(one, longest) for one in found[:count]], closing)
             if len(text) <= budget:
-                hits = (Hit(h.session, "episode", "project", h.time, h.outcome(longest), 1, h.session) for h in found)
+                hits = (Hit(h.session, "handoff", "project", h.time, h.outcome(longest), 1, h.session) for h in found)
                 return Recall([replace(hit, project=str(context.project.project or "")) for hit in hits][:count], text)
     return Recall([], "")
 
@@ -269,7 +269,7 @@ def inject(context: Context, session: str, message: str, previous: str) -> tuple
         _given(hit.note, marks, hit.matched)
         if hit.note
         else snapshot.given_handoff(hit.session, hit.time)
-        if hit.id == hit.session
+        if hit.source == "handoff"
         else Given(
             _key(hit.source, hit.id, hit.session, hit.time), hit.id, hit.source, hit.scope, hit.text, hit.matched
         )

@@ -112,7 +112,7 @@ def standing_of(layers: Sequence[Layer], today: dt.date) -> Callable[[Note], flo
 
 def given_handoff(session: str, time: dt.datetime | None) -> Given:
     """It only points at the conversation: a copy of its words would be one more place to forget them in."""
-    return Given(f"handoff:{session}", session, "episode", "project", f"{time:%Y-%m-%d %H:%M}")
+    return Given(f"handoff:{session}", session, "handoff", "project", f"{time:%Y-%m-%d %H:%M}")
 
 
 def _handoff_item(handoff: Handoff, room: int) -> Item:

@@ -20,7 +20,7 @@ _MAX_EXPORT_BYTES = 4 * 1024**3
 _PART = r"(?!\.\.?(/|$)|(?i:\.git)(/|$))[^/\\:\0]+"
 _MEMORY_NAME = re.compile(
     rf"((long-term/|local/)?({'|'.join(KINDS)})|MEMORY|DREAMS|index|\d{{4}}-\d\d-\d\d)\.md"
-    rf"|(diary|letters|episodes|weekly|history|\.archive|archive|short-term)(/{_PART})+\.md"
+    rf"|(diary|letters|handoffs|episodes|weekly|history|\.archive|archive|short-term)(/{_PART})+\.md"
     rf"|\.(raw|pending)(/{_PART})+\.jsonl"
     # Not a half-done change or an acceptance: they speak for one machine.
     r"|\.state/(seen/\d\d|(?!unfinished)[a-z][a-z0-9-]*\.jsonl?)|\.removed"

@@ -12,7 +12,7 @@ from functools import cache
 from msgspec import Struct
 
 from dsh_memory.i18n import LANGUAGES, catalogue
-from dsh_memory.store import blocks, disk, episodes, markdown, notes, removals, tasks, turns, work
+from dsh_memory.store import blocks, disk, episodes, handoffs, markdown, notes, removals, tasks, turns, work
 from dsh_memory.store.disk import Stamp
 from dsh_memory.store.layer import DREAMS, PUBLISHED, THEIRS, Layer
 from dsh_memory.store.records import KINDS, Logged, Passage, Source
@@ -28,6 +28,7 @@ _CLOCK_HEADING = re.compile(r"#+\s*([01]?\d|2[0-3])[:：]([0-5]\d)\b")
 _PROSE: tuple[tuple[str, Source], ...] = (
     ("diary/", "diary"),
     ("letters/", "letter"),
+    ("handoffs/", "handoff"),
     ("episodes/", "episode"),
     ("weekly/", "weekly"),
     ("history/weekly/", "weekly"),
@@ -37,7 +38,18 @@ _PROSE: tuple[tuple[str, Source], ...] = (
     (DREAMS, "dream"),
     ("archive/", "archive"),
 )
-_FOLDERS = ("diary", "letters", "episodes", "weekly", "history", ".archive", "archive", "local", "short-term")
+_FOLDERS = (
+    "diary",
+    "letters",
+    "handoffs",
+    "episodes",
+    "weekly",
+    "history",
+    ".archive",
+    "archive",
+    "local",
+    "short-term",
+)
 # Where a searchable file can appear. Each change that we make also passes through .state.
 WATCHED_FOLDERS = (
     *("", "long-term", ".state", ".raw", *_FOLDERS),
@@ -198,7 +210,10 @@ def _prose(layer: Layer, name: str, text: str, block: str = "") -> Iterator[Pass
             body = f"{heading.lstrip('# ')}\n{body}".strip()
         # Keyed by what it says, so that the copies of a day are one passage.
         key = f"{source}:{time and time.date()}:{markdown.text_hash(body, 16)}"
-        yield Passage(key, block or key, source, redact(body), time, session, recallable=source != "archive")
+        session = handoffs.session_in(heading) if source == "handoff" else session
+        # Later turns may have overtaken a stored handoff, so it is not brought up unasked.
+        recallable = source not in ("archive", "handoff")
+        yield Passage(key, block or key, source, redact(body), time, session, recallable=recallable)
 
 
 @cache

@@ -12,7 +12,9 @@ Scope = Literal["project", "global"]
 Trust = Literal["published", "user", "quoted", "inferred"]
 # Where a note stands. The first two are in use, the next three in archive/, the last two in the ledger alone.
 Place = Literal["current", "published", "overflowed", "replaced", "expired", "held", "rejected"]
-Source = Literal["note", "archive", "message", "diary", "letter", "episode", "daily", "dream", "weekly", "task", "file"]
+Source = Literal[
+    "note", "archive", "message", "diary", "letter", "episode", "daily", "dream", "weekly", "task", "file", "handoff"
+]
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 RULE_KINDS: tuple[Kind, ...] = ("prefs", "profile")

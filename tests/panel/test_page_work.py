@@ -1,0 +1,22 @@
+"""A conversation's handoff and actions on the page."""
+
+from playwright.sync_api import expect
+
+from dsh_memory import Action, Message, Turn
+
+
+def test_a_conversation_shows_its_handoff_and_what_was_done(live, visit):
+    failed = Action("run", "pytest tests/test_login.py -k '<b>lockout</b>'", False, "AssertionError: expected 429")
+    actions = (Action("read", "app/login.py"), Action("edit", "app/limits.py"), failed)
+    asked = Message("1", "work", live.clock(), "user", "Add rate limiting to the login route", branch="login")
+    answer = Message("2", "work", live.clock(), "assistant", "One test still fails.", actions, "login")
+    live.runtime.turn_end(live.project, Turn("work", 1, [asked, answer]))
+    live.distil(handoff={"goal": "Throttle logins", "done": "The limiter is in place", "next": "Test the lockout"})
+    chat = visit()
+    panel = chat.open("Days")
+    chat.row("Add rate limiting").click()
+    handoff = panel.get_by_role("region", name="Where it was left")
+    for part in ("login", "Throttle logins", "Test the lockout", "app/limits.py", "expected 429"):
+        expect(handoff).to_contain_text(part)
+    panel.get_by_text("Actions: 3").click()
+    expect(panel.locator(".dm-deed").last).to_contain_text(f"failed{failed.target}{failed.detail}")
