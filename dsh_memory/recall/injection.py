@@ -190,9 +190,10 @@ def _new_rules(context: Context, session: str, seen: Window, today: dt.date) -> 
         return any(_said_here(session, seen, item.session, item.time) for item in evidence)
 
     new = [rule for rule in rules.values() if rule.id not in known and not was_said_here(rule)]
-    # More than a snapshot could hold are an import, which would go on for many messages.
+    # More than a snapshot could hold are an import, which would go on for many messages. The last few still come.
     if sum(len(render.note_line(rule)) for rule in new) > context.settings.inject_chars:
-        return []
+        latest = {change.note.id for layer in context.layers for change in ledger.read(layer).changes[-3:]}
+        return [rule for rule in new if rule.id in latest]
     return new
 
 

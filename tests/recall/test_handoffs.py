@@ -255,3 +255,10 @@ def test_many_preferences_crowd_nothing_out_and_a_new_rule_still_arrives(world, 
     world.memory.add("Never use npm", "prefs")
     update = world.ask("ok")
     assert "Never use npm" in update and "preference number" not in update
+
+
+def test_a_new_rule_arrives_after_a_flood_of_others_which_does_not(world):
+    world.ask("hi")
+    world.write("prefs.md", "".join(f"- Keep preference number {n} in mind\n" for n in range(100)))
+    world.memory.add("Never use npm", "prefs")
+    assert "Never use npm" in world.ask("ok") and world.ask("ok") == ""
