@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+from dsh_memory.text import envelope
+
 Span = tuple[int, int]
 
 _OPENING = re.compile(
@@ -14,9 +16,6 @@ _OPENING = re.compile(
     |^[ ]{0,3}>(?!=).*""",
     re.MULTILINE | re.VERBOSE,
 )
-# A transport's header is a run of `key: value` lines, and what tells it from a person's list is that it has an id.
-_FIELDS = re.compile(r"""(?:^[ \t{]*"?[A-Za-z][\w-]{0,40}"?[ ]?[:=][^\n]{1,200}(?:\n|\Z))+""", re.MULTILINE)
-_ID_FIELD = re.compile(r"""^[ \t{]*"?[\w-]*(?:[_-][Ii][Dd]|[a-z]I[Dd])"?[ ]?[:=][ ]?\S+[ \r]*$""", re.MULTILINE)
 
 
 def spans(text: str) -> list[Span]:
@@ -26,8 +25,7 @@ def spans(text: str) -> list[Span]:
         end = _end_of(opening, text)
         found += [(opening.start(), end)] if end else []
         at = end or opening.end()
-    found += (match.span() for match in _FIELDS.finditer(text) if _ID_FIELD.search(match[0]))
-    return sorted(found)
+    return sorted([*found, *envelope.fields(text)])
 
 
 def _end_of(opening: re.Match[str], text: str) -> int:

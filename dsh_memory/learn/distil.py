@@ -159,6 +159,7 @@ def _store_episodes(
             *(episodes.section_id(session, number), episodes.file_of(session), editor.now, sources),
             *(sections.digest_of(lines[number].text) if number in lines else "", change, editor.author),
             cues=cues.get(number, ()),
+            opening=batch[numbers.index(number)][0].id,
         )
         for number in (numbers if mark_all else stored)
     )

@@ -13,7 +13,7 @@ from dsh_memory.notes import remarks
 from dsh_memory.notes.remarks import Remark
 from dsh_memory.recall import render
 from dsh_memory.recall.visibility import may_see, note_of
-from dsh_memory.search.finder import Match
+from dsh_memory.search.excerpt import Match
 from dsh_memory.store import notes, tasks
 from dsh_memory.store.layer import Layer
 from dsh_memory.store.records import Evidence, Note, Scope, Source
@@ -25,7 +25,11 @@ _MOST_HITS = 1000
 
 
 class Hit(Struct, frozen=True):
-    """One note, message or passage. `text` is the part that matched; `note` is set for a note."""
+    """One note, message or passage. `text` is the part that matched; `note` is set for a note.
+
+    `cues` are those that it was found by. A message has the `summary` of its exchange, once that is distilled. `newer`
+    is a note that has since replaced or disputed what was learnt here.
+    """
 
     id: str
     source: Source
@@ -38,6 +42,9 @@ class Hit(Struct, frozen=True):
     matched: tuple[str, ...] = ()
     note: Note | None = None
     project: str = ""
+    cues: tuple[str, ...] = ()
+    summary: str = ""
+    newer: Note | None = None
 
 
 def hit_of(context: Context, match: Match) -> Hit:
@@ -47,7 +54,8 @@ def hit_of(context: Context, match: Match) -> Hit:
     note = note_of(passage, notes.read(layer)) if passage.source in ("note", "archive") else None
     return Hit(
         *(passage.id, passage.source, layer.scope, passage.time, text, match.score, passage.session, passage.speaker),
-        *(tuple(match.matched), note, str(layer.project or "")),
+        *(tuple(match.matched), note, str(layer.project or ""), match.cues, match.summary),
+        remarks.newer_than(context, match.sources),
     )
 
 
@@ -103,6 +111,10 @@ def for_model(
     def line(hit: Hit, text: str) -> str:
         if hit.note:
             return note_line(hit.note, marks, text)
+        if hit.summary:
+            text += f" (in short: {hit.summary})"
+        if hit.newer:
+            text += f" (may be outdated; newer: {shorten(hit.newer.text, 200)})"
         return render.passage_line(hit.source, hit.time, hit.speaker, text, hit.session if with_sessions else "")
 
     for count in range(len(hits), 0, -1):

@@ -7,7 +7,6 @@ from itertools import islice
 
 from dsh_memory.core.context import Context
 from dsh_memory.recall import render, visibility
-from dsh_memory.search import exact
 from dsh_memory.store import work
 from dsh_memory.store.receipts import Given, Window
 from dsh_memory.store.records import Passage
@@ -27,7 +26,7 @@ def _having(context: Context, groups: Sequence[Sequence[str]], keep: visibility.
     """Newest first."""
     layer = context.project
     passages = (
-        p for p in exact.having(context.finder, layer, groups, _CANDIDATES) if p.source == "episode" and keep(p, layer)
+        p for p in context.finder.having(layer, groups, _CANDIDATES) if p.source == "episode" and keep(p, layer)
     )
     found = [(done, passage) for passage in passages if (done := work.of_passage(passage, layer.settings.zone))]
     return sorted(found, key=lambda pair: (pair[0].time, pair[0].turn), reverse=True)

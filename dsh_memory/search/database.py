@@ -12,7 +12,7 @@ from dsh_memory.i18n import DshMemoryError
 from dsh_memory.store import disk
 
 FILE = "index.db"
-FORMAT = 3  # raise it when the schema, the terms or the passages of a file change
+FORMAT = 4  # raise it when the schema, the terms or the passages of a file change
 WRITE_SECONDS = 60
 DAMAGE = (apsw.CorruptError, apsw.NotADBError, apsw.SQLError)
 
@@ -22,16 +22,16 @@ PLACE_BITS = 24
 NOTE_SLOTS = 4096
 # `frequencies` is a quick copy of `vocabulary`. A large build makes it once, at the end; until then `counted` is false.
 _SCHEMA = """
-CREATE TABLE state(identity, revision, passages, length, counted, vector_revision);
+CREATE TABLE state(identity, revision, passages, counted, vector_revision);
 CREATE TABLE files(name BLOB PRIMARY KEY, record BLOB) WITHOUT ROWID;
-CREATE TABLE passages(id INTEGER PRIMARY KEY, terms TEXT, passage BLOB);
+CREATE TABLE passages(id INTEGER PRIMARY KEY, terms TEXT, aside TEXT, passage BLOB);
 CREATE TABLE frequencies(term TEXT PRIMARY KEY, doc INTEGER) WITHOUT ROWID;
 CREATE VIRTUAL TABLE postings USING fts5(
     terms, content='', detail=none, columnsize=0, tokenize="ascii tokenchars '_+#'");
 CREATE VIRTUAL TABLE vocabulary USING fts5vocab(postings, row);
 INSERT INTO postings(postings, rank) VALUES('hashsize', 16000000), ('automerge', 8);
 CREATE TABLE vectors(serial INTEGER PRIMARY KEY AUTOINCREMENT, id INTEGER, model TEXT, vector BLOB, UNIQUE(id, model));
-INSERT INTO state VALUES(?, random(), 0, 0, TRUE, random());
+INSERT INTO state VALUES(?, random(), 0, TRUE, random());
 """
 
 

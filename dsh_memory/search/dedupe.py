@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 
 from msgspec import Struct
 
+from dsh_memory.search import exchanges
 from dsh_memory.search.labels import note_label
 from dsh_memory.search.ranking import Ranking
 from dsh_memory.search.scoring import ScoredPassage
 from dsh_memory.search.shortlist import postings
-from dsh_memory.store import ledger
+from dsh_memory.store import episodes, ledger
 from dsh_memory.store.layer import Layer
 from dsh_memory.text.terms import characters, terms
 
@@ -30,13 +31,15 @@ class _Origin(Struct):
 
 
 def lift_notes(ranking: Ranking, depth: int) -> set[str]:
-    """Put notes above the turns and old notes that they came from. Returns the keys of those that they correct."""
+    """Put notes above the turns and old notes that they came from. Returns the exchanges that they correct."""
     corrected = set()
     origins = {reader: _origins(reader.layer) for reader in ranking.readers}
     for candidate in ranking.candidates[:depth] if any(origins.values()) else ():
         matched = candidate.counts.keys()
         for reader, known in origins.items():
-            for origin in (origin for key in _keys(candidate) for origin in known.get(key, ())):
+            for origin in (
+                origin for key in exchanges.keys(candidate.reader, candidate.number) for origin in known.get(key, ())
+            ):
                 noted, quoted = _share(ranking, matched, origin.texts), _share(ranking, matched, origin.quote)
                 if not noted or max(noted, quoted) < _SAME_SUBJECT:
                     continue  # the turn also said something else, and that is what was asked for
@@ -45,7 +48,7 @@ def lift_notes(ranking: Ranking, depth: int) -> set[str]:
                     note.score = max(note.score, candidate.score * _JUST_ABOVE)
                     note.counts = candidate.counts | note.counts
                 if numbers and origin.corrected and noted >= _SAME_SUBJECT:
-                    corrected.add(candidate.row.passage.key)
+                    corrected.add(candidate.exchange)
     ranking.sort()
     return corrected
 
@@ -54,15 +57,6 @@ def _share(ranking: Ranking, matched: Collection[str], text: str) -> float:
     """How much of what matched is also in `text`."""
     shared = {*terms(text), *characters(text)}.intersection(matched)
     return ranking.worth(shared) / ranking.worth(matched) if shared else 0
-
-
-def _keys(candidate: ScoredPassage) -> Iterator[str]:
-    """A reply tends to repeat what it answers, so it shares that message's fate."""
-    passage = candidate.row.passage
-    yield f"note:{passage.id}" if passage.source == "archive" else passage.key
-    before = candidate.reader.rows.get(candidate.number - 1)
-    if passage.speaker == "assistant" and before and before.passage.session == passage.session:
-        yield before.passage.key
 
 
 def _origins(layer: Layer) -> dict[str, list[_Origin]]:
@@ -77,9 +71,11 @@ def _origins(layer: Layer) -> dict[str, list[_Origin]]:
             for source in (*earlier, note):
                 if source is not note:
                     found.setdefault(f"note:{source.id}", []).append(_Origin(note.id, source.text, "", True))
+                texts = "\n".join([source.text, note.text, *known.cues.get(source.id, ())])
                 for evidence in known.evidence.get(source.id, ()):
-                    origin = _Origin(note.id, f"{source.text}\n{note.text}", evidence.quote, source is not note)
-                    found.setdefault(f"message:{evidence.key}", []).append(origin)
+                    origin = _Origin(note.id, texts, evidence.quote, source is not note)
+                    for key in episodes.keys_of(evidence):
+                        found.setdefault(key, []).append(origin)
         return found
 
     return layer.cached("origins", known, collect)
@@ -94,10 +90,10 @@ def distinct(candidates: Iterable[ScoredPassage], limit: int) -> tuple[list[Scor
     for candidate in candidates:
         if len(chosen) >= limit:
             break
-        passage, own = candidate.row.passage, set(candidate.row.terms.split())
-        if passage.key in keys:  # a note that both layers hold
+        if candidate.exchange in keys:  # or a note that both layers hold
             continue
-        keys.add(passage.key)
+        keys.add(candidate.exchange)
+        own = set(candidate.row.terms.split())
         if any(adds_nothing(own, earlier) for earlier in said):
             repeats.append(candidate)
         else:

@@ -2,13 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
+from msgspec import Struct
+
+from dsh_memory.store.layer import Layer
+from dsh_memory.store.records import Passage
 from dsh_memory.text.terms import RUN, WORD, simplified, terms
 
 EXCERPT_CHARS = 400
 _LEAD_CHARS = 80
 _Found = tuple[int, int, str]  # start, end, term
+
+
+class Match(Struct, frozen=True):
+    """`matched` holds pieces of `excerpt`, exactly as they are written there."""
+
+    passage: Passage
+    layer: Layer
+    score: float
+    excerpt: str
+    matched: list[str]
+    cues: tuple[str, ...]  # those that hold a term which the text lacks
+    summary: str  # of the exchange that a message belongs to
+    sources: Collection[str]  # the names under which a note may rest on it
 
 
 def excerpt(text: str, weights: Mapping[str, float]) -> tuple[str, list[str]]:

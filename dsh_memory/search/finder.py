@@ -17,7 +17,7 @@ from dsh_memory.config import Settings
 from dsh_memory.i18n import Notice
 from dsh_memory.search import database
 from dsh_memory.search.background import BackgroundTask
-from dsh_memory.search.excerpt import excerpt
+from dsh_memory.search.excerpt import Match
 from dsh_memory.search.index import DAMAGE, Index, Progress
 from dsh_memory.search.labels import forget_cached_names
 from dsh_memory.search.query import Query, parse
@@ -36,16 +36,6 @@ T = TypeVar("T")
 _RECALL_SECONDS = 0.3
 _SEARCH_SECONDS = 2.0
 _READY_SECONDS = 30.0  # outside the host, for the model to load and the vectors to be made
-
-
-class Match(Struct, frozen=True):
-    """`matched` holds pieces of `excerpt`, exactly as they are written there."""
-
-    passage: Passage
-    layer: Layer
-    score: float
-    excerpt: str
-    matched: list[str]
 
 
 class IndexStatus(Struct, frozen=True):
@@ -106,6 +96,16 @@ class Finder:
         answer = partial(answers.recall, parsed, gate, limit, wanted)
         return self._find(layers, parsed, answer, _RECALL_SECONDS if self._background else _SEARCH_SECONDS)
 
+    def having(self, layer: Layer, groups: Sequence[Sequence[str]], limit: int) -> list[Passage]:
+        """Unranked, newest files first: the passages that have a term of each group."""
+
+        def passages(readers: list[Reader]) -> list[Passage]:
+            return [passage for reader in readers for passage in reader.having(groups, limit)]
+
+        indexes = self._open([layer])
+        self._refresh(indexes, time.monotonic() + _RECALL_SECONDS)
+        return self._read(indexes, passages)
+
     def sync(self, layers: Sequence[Layer], progress: Progress | None = None) -> None:
         """Index what has changed. `progress` gets the work done and the work in all, for one stage after another."""
         if self._background and not self._is_warm:
@@ -130,6 +130,7 @@ class Finder:
         for index in self._open(layers):
             index.refresh(thorough=True)
             if index.path.exists():
+                index.read_cues_again()
                 with database.explained(index.path), index.write() as connection:
                     database.scrub(connection)
                 index.disconnect()
@@ -222,10 +223,7 @@ class Finder:
                     return answer(readers)
 
                 found = self._read(indexes, with_meaning)
-        return [
-            Match(c.row.passage, c.reader.layer, c.score, *excerpt(c.row.passage.text, found.weights))
-            for c in found.candidates
-        ]
+        return found.matches
 
     def _refresh(self, indexes: list[Index], deadline: float, *, thorough: bool = False) -> None:
         if not self._background:

@@ -18,19 +18,26 @@ from dsh_memory.search.scoring import ScoredPassage, Scorer
 from dsh_memory.text.stopwords import EVERYDAY, SMALL_TALK, STOP_CHARACTERS, STOP_PAIRS, WEAK_CHARACTERS
 from dsh_memory.text.terms import RUN, characters, normalise, simplified, spaced_terms, terms
 
-BAR = 0.85
+BAR = 1.15  # for a turn not yet distilled, or other prose, in which many words meet by chance
+BAR_WHEN_DISTILLED = 0.75
+BAR_FOR_RULES = 0.28  # to break a rule costs more than to be reminded of it needlessly
+ALONE = 0.7  # of the bar. Where many passages match, the words are merely those of the project
 BAR_WHEN_PERSONAL = 0.3
-BAR_FOR_NOTES = 0.5
 BAR_BY_MEANING = 0.35
 EVERYDAY_WORTH = 0.2
 EVERYDAY_WORTH_WHEN_PERSONAL = 0.5
 UNMATCHED = 0.5
+PRESENT = 1.5  # a term that counts two thirds, as a question's does for its answer, is wholly there
+PRESENT_WHEN_DISTILLED = 2  # and so is a cue
+DISTILLED = ("note", "episode", "task")
 _WHOLE_CHARS = 400
+_PERSONAL_CHARS = 150
 _SMALL_TALK_CHARS = 40
 _IMAGINED_PASSAGES = 500  # so that in a store of five notes a word that occurs once is rare
 
 _PAST = re.compile(
-    r"""\b(?:remember|recall|remind|last\ time|earlier|previous(?:ly)?|we\ (?:\w+ed|said|chose|had|did|were)
+    r"""\b(?:remember|recall|remind|last\ time|earlier|previous(?:ly)?
+    |we\ (?:\w+(?<!e)ed|agreed|said|chose|had|did|were)
     |(?:i|you)\ (?:said|told|mentioned|suggested|recommended|asked)|as\ usual|as\ before|the\ usual)\b
     | 记得|上次|上回|之前|以前|曾经|当时|来着|[说提聊讲]过|提到|老规矩""",
     re.IGNORECASE | re.VERBOSE,
@@ -41,7 +48,12 @@ _OWN_AFFAIRS = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _ACKNOWLEDGED = re.compile(r"\b(?:got it|noted|understood|will do|done|no problem)\b|记[下住]了|好嘞", re.IGNORECASE)
-_HOW_TO = re.compile(r"\bhow (?:to|(?:do|can|should|would) (?:i|you))\b", re.IGNORECASE)
+# "Can you add it to our page?" has the form of a question, but asks for work.
+_REQUEST = re.compile(
+    r"\bhow (?:to|(?:do|can|should|would) (?:i|you))\b|\b(?:can|could|would|will) you\b(?! tell)"
+    r"|(?:^|\W|你)[能会](?!告诉)",
+    re.IGNORECASE,
+)
 
 
 class _Unit(Struct):
@@ -50,6 +62,7 @@ class _Unit(Struct):
     size: float
     terms: tuple[str, ...]
     everyday: bool
+    character: str = ""  # proves nothing in running text, but does as a cue
 
 
 class Gate:
@@ -67,30 +80,50 @@ class Gate:
     def is_small_talk(self) -> bool:
         return not self._asks and not self._asks_about_days
 
-    def passes(self, scorer: Scorer, candidate: ScoredPassage) -> bool:
+    def looks_back(self, scorer: Scorer) -> bool:
+        """Whether the message asks about the past, somebody who has spoken, or the user's own affairs."""
+        return self._asks_about_days or bool(scorer.speakers) or any(personal for _, personal in self._asks)
+
+    def fit(self, scorer: Scorer, candidate: ScoredPassage, *, looking_back: bool = False) -> float:
+        """How much of what is distinctive in the message the passage holds: about 1 for one rare word of a few."""
         if self._own_subject and self._own_subject.isdisjoint(candidate.counts):
-            return candidate.closeness >= BAR_BY_MEANING
-        for units, personal in self._asks or [([], True)]:
-            personal = personal or bool(scorer.speakers) or self._asks_about_days
-            bar = BAR_WHEN_PERSONAL if personal else BAR_FOR_NOTES if candidate.row.passage.source == "note" else BAR
-            if self._fit(scorer, candidate, units, personal) >= bar:
-                return True
-        return candidate.closeness >= BAR_BY_MEANING
+            return 0
+        wholly = not looking_back or self._asks_about_days or bool(scorer.speakers)
+        asks = [units for units, personal in self._asks if personal or wholly] or [[]]
+        return max(self._fit(scorer, candidate, units, looking_back) for units in asks)
 
     def _fit(self, scorer: Scorer, candidate: ScoredPassage, units: list[_Unit], personal: bool) -> float:
-        held = missing = 0.0
+        held, missing, counts = 0.0, 0.0, candidate.counts
+        present = PRESENT_WHEN_DISTILLED if candidate.row.passage.source in DISTILLED else PRESENT
+        has_all = all(not counts.keys().isdisjoint(unit.terms) for unit in units)  # then its length does not matter
         for unit in units:
             size = unit.size * ((EVERYDAY_WORTH_WHEN_PERSONAL if personal else EVERYDAY_WORTH) if unit.everyday else 1)
             if unit.terms[0] in scorer.speakers:
                 continue
-            term = max(unit.terms, key=lambda term: candidate.counts.get(term, 0))
-            share = min(1.5 * candidate.counts.get(term, 0), 1)
+            term = max(unit.terms, key=lambda term: counts.get(term, 0))
+            count = counts.get(term, 0)
+            if (not count or term == unit.character) and unit.character in counts and candidate.row.passage.cues:
+                # Cues are whole words, so 猫 is one of them, and the 类 of 贝类 is not.
+                if f" {unit.character} " in candidate.row.aside:
+                    term, count, size = unit.character, counts[unit.character], 2 * size
+                elif unit.character not in candidate.row.terms:
+                    count = 0
+            share = min(present * count, 1) if not (count and has_all) else 1
             worth = size * _specificity(scorer.frequencies, term, scorer.total)
             held += worth * share
             missing += worth * (1 - share)
         if self._asks_about_days and candidate.dated:
             held += 0.5
         return held / math.sqrt(max(held + UNMATCHED * missing, 1))
+
+
+def passes(candidate: ScoredPassage, fit: float, *, looking_back: bool = False, alone: bool = False) -> bool:
+    """A passage is `alone` when hardly any other of its sort comes near it."""
+    passage = candidate.row.passage
+    bar = BAR_FOR_RULES if passage.is_rule else BAR_WHEN_DISTILLED if passage.source in DISTILLED else BAR
+    if alone and not passage.is_rule:
+        bar *= ALONE
+    return fit >= (BAR_WHEN_PERSONAL if looking_back else bar) or candidate.closeness >= BAR_BY_MEANING
 
 
 def says_something(candidate: ScoredPassage) -> bool:
@@ -108,7 +141,9 @@ def _specificity(frequencies: Mapping[str, int], term: str, total: int) -> float
 def _is_personal(sentence: str) -> bool:
     if _PAST.search(sentence):
         return True
-    return is_question(sentence) and bool(_OWN_AFFAIRS.search(sentence)) and not _HOW_TO.search(sentence)
+    if len(sentence) > _PERSONAL_CHARS:
+        return False  # any longer account of some work has an "I" or a "we" in it
+    return is_question(sentence) and bool(_OWN_AFFAIRS.search(sentence)) and not _REQUEST.search(sentence)
 
 
 def _units(sentence: str, skipped: set[str]) -> list[_Unit]:
@@ -144,7 +179,7 @@ def _character_units(run: str) -> Iterator[_Unit]:
                 *pairs,
                 *(characters(character) - WEAK_CHARACTERS if len(piece) <= 3 and not place % 2 else ()),
             ):
-                yield _Unit(0.5, proofs, bool(place % 2))
+                yield _Unit(0.5, proofs, bool(place % 2), "" if character in WEAK_CHARACTERS else character)
 
 
 @cache

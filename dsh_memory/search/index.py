@@ -74,6 +74,12 @@ class Index:
         with self._writing, closing(database.open_for_writing(self.path)) as connection:
             yield connection
 
+    def read_cues_again(self) -> None:
+        """Cues are kept apart from the text that they lead to, and can be erased while its file stays as it is."""
+        with database.explained(self.path), self.write() as connection, database.writing(connection):
+            writer.outdate_files_with_cues(connection)
+        self.refresh()
+
     def disconnect(self) -> None:
         with self._reading:
             if self._connection:

@@ -1,10 +1,12 @@
-"""Tokens for when a passage was written, who said it and which note it is. No word begins with their `#`."""
+"""Tokens for a passage's day, its speaker, and which note or exchange it is. No word begins with their `#`."""
 
 from __future__ import annotations
 
 import datetime as dt
 from functools import lru_cache
 
+from dsh_memory.store import disk
+from dsh_memory.store.episodes import section_id
 from dsh_memory.store.records import Passage
 from dsh_memory.text.query_dates import Span
 from dsh_memory.text.terms import terms
@@ -14,7 +16,7 @@ _LONGEST_IN_DAYS = 45
 
 def labels(passage: Passage, zone: dt.tzinfo) -> tuple[str, ...]:
     found = _labels(day_of(passage, zone), passage.speaker)
-    return (*found, note_label(passage.id)) if passage.source == "note" else found
+    return (*found, note_label(passage.id)) if passage.source == "note" else (*found, *episode_labels(passage))
 
 
 def day_of(passage: Passage, zone: dt.tzinfo) -> int:
@@ -41,6 +43,18 @@ def speaker_label(term: str) -> str:
 
 def note_label(note_id: str) -> str:
     return f"#n{note_id}"
+
+
+def exchange_label(session: str, turn: int | str) -> str:
+    """`turn` is its number or, as imported turns have none, the id of its first message."""
+    return f"#x{disk.digest(f'{session} {turn!r}')}"
+
+
+def episode_labels(passage: Passage) -> list[str]:
+    """The names of the exchange that a summary is of."""
+    if passage.source != "episode" or not passage.recallable or passage.id != section_id(passage.session, passage.turn):
+        return []
+    return [exchange_label(passage.session, turn) for turn in (passage.turn, passage.opening) if turn]
 
 
 def span_labels(span: Span) -> set[str]:

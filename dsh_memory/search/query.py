@@ -8,6 +8,7 @@ import re
 from msgspec import Struct
 
 from dsh_memory.search import weights as w
+from dsh_memory.text import envelope
 from dsh_memory.text.query_dates import Span, named_days
 from dsh_memory.text.stopwords import STOP_CHARACTERS, STOP_WORDS
 from dsh_memory.text.strings import clip
@@ -76,6 +77,18 @@ def is_question(sentence: str) -> bool:
     return bool(_QUESTION.search(sentence))
 
 
+def only_asks(text: str) -> bool:
+    """Whether `text` is a short question and nothing besides. Before a comma there may be news."""
+    if len(text) > 2 * _SENTENCE_CHARS:
+        return False
+    clauses = [
+        clause for sentence in _SENTENCE_END.split(_tidy(text)) for clause in sentence.split(",") if terms(clause)
+    ]
+    return bool(clauses) and all(
+        _QUESTION.search(clause) and not clause.endswith((".", "。", "!")) for clause in clauses
+    )
+
+
 def term_weights(text: str, *, with_characters: bool = True) -> dict[str, float]:
     weights = dict.fromkeys(sorted(characters(text)) if with_characters else (), w.CHARACTER)
     for term in terms(text):
@@ -84,7 +97,8 @@ def term_weights(text: str, *, with_characters: bool = True) -> dict[str, float]
 
 
 def _tidy(text: str) -> str:
-    return clip(normalise(clip(text, MAX_QUERY_CHARS)), MAX_QUERY_CHARS).replace("\0", " ").strip()
+    text = clip(normalise(clip(text, MAX_QUERY_CHARS)), MAX_QUERY_CHARS)
+    return envelope.opened(text.replace("\0", " ").strip())
 
 
 def _scaled(weights: dict[str, float], factor: float) -> dict[str, float]:

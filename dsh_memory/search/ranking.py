@@ -43,8 +43,10 @@ class Ranking:
             if not query.weights and not query.spans and query.text:  # as "the who", "的" or "✅"
                 found += self._take(reader, reader.containing(query.text), limit)
         self._add(found, matching_only=bool(query.weights or query.spans))
-        if query.is_prose and self.candidates and self.candidates[0].counts:
-            self._follow_links(self.candidates[0])
+        best = self.candidates[0] if self.candidates and query.is_prose else None
+        # A summary and its cues have already said what an exchange is about.
+        if best and best.counts and not best.summary and best.row.passage.source != "episode":
+            self._follow_links(best)
 
     def include(self, reader: Reader, numbers: Sequence[int]) -> list[ScoredPassage]:
         """The candidates with these ids, adding those that are allowed and not there yet."""

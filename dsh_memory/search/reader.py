@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterable
 import apsw
 import msgspec
 
+from dsh_memory.search.database import PLACE_BITS
 from dsh_memory.search.writer import decode_passage
 from dsh_memory.store.layer import Layer
 from dsh_memory.store.records import Passage
@@ -18,6 +19,7 @@ _PASSAGES_SCANNED = 50_000
 
 class Row(msgspec.Struct, gc=False):
     terms: str  # with a space on either side of each
+    aside: str  # the same for what counts less: cues, actions and code
     passage: Passage
 
 
@@ -26,8 +28,8 @@ class Reader:
 
     def __init__(self, connection: apsw.Connection, layer: Layer, outdated: Collection[int]) -> None:
         self.connection, self.layer, self.outdated = connection, layer, outdated
-        self.passages, self.length, counted, self.vector_revision = connection.execute(
-            "SELECT passages, length, counted, vector_revision FROM state"
+        self.passages, counted, self.vector_revision = connection.execute(
+            "SELECT passages, counted, vector_revision FROM state"
         ).get
         self._frequencies = "frequencies" if counted else "vocabulary"
         self.rows: dict[int, Row] = {}
@@ -53,6 +55,11 @@ class Reader:
         query = "SELECT group_concat(rowid) FROM (SELECT rowid FROM postings WHERE postings MATCH ? LIMIT ?)"
         return self.connection.execute(query, (match, limit)).get or ""
 
+    def having(self, groups: Iterable[Iterable[str]], limit: int) -> list[Passage]:
+        numbers = [int(number) for number in self.postings(groups, limit).split(",") if number]
+        self.load(numbers)
+        return [self.rows[number].passage for number in numbers if number >> PLACE_BITS not in self.outdated]
+
     def containing(self, text: str) -> list[int]:
         """Among the notes and the newest passages, those that hold `text` itself."""
         query = """SELECT id FROM (SELECT id, passage FROM passages LIMIT ?)
@@ -63,9 +70,10 @@ class Reader:
         """Put into `rows` those of `ids` that exist."""
         missing = set(ids) - self._asked
         self._asked |= missing
-        query = "SELECT p.id, ' ' || terms || ' ', passage FROM json_each(?) CROSS JOIN passages p ON p.id = value"
-        for number, terms, passage in self.connection.execute(query, (_json(missing),)) if missing else ():
-            self.rows[number] = Row(terms, decode_passage(passage))
+        query = """SELECT p.id, ' ' || terms || ' ', ' ' || aside || ' ', passage
+                   FROM json_each(?) CROSS JOIN passages p ON p.id = value"""
+        for number, terms, aside, passage in self.connection.execute(query, (_json(missing),)) if missing else ():
+            self.rows[number] = Row(terms, aside, decode_passage(passage))
 
 
 def _json(values: Iterable[object]) -> str:

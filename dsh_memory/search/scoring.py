@@ -8,8 +8,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 from rank_bm25 import BM25Okapi
 
+from dsh_memory.search import exchanges
 from dsh_memory.search import weights as w
 from dsh_memory.search.database import PLACE_BITS
 from dsh_memory.search.labels import day_of, name_terms, speaker_label
@@ -21,7 +23,7 @@ from dsh_memory.text.terms import characters, stem
 _MOST_TERMS = 24
 _COMPLETIONS = 8
 _SHORTEST_STEM = 4
-_HEAD_CHARS = 300  # cues are looked for at the start of a long message only
+_HEAD_CHARS = 300  # a time is looked for at the start of a long message only
 _RECENT_DAYS = 30
 _ASKS_WHEN = re.compile(
     r"\b(?:when|how long|wh(?:at|ich) (?:year|month|day|date|time))\b|什么时候|哪一?[年天]|几[月号点]|多久|何时", re.I
@@ -36,10 +38,12 @@ class ScoredPassage(Struct, gc=False):
     reader: Reader
     number: int
     row: Row
-    counts: dict[str, float] = {}  # how often each query term occurs in it, its neighbours' share included
+    counts: dict[str, float] = {}  # how much it has of each query term, with its summary's and neighbours' shares
     score: float = 0.0
     link: float = 0.0
     dated: bool = False  # from a day that the query names
+    exchange: str = ""  # the same for a message, its reply and their summary
+    summary: int = 0  # the id of a message's episode, once it is distilled
 
     @property
     def closeness(self) -> float:
@@ -53,7 +57,6 @@ class Scorer:
         self.query, self._keep = query, keep
         self._allowed: dict[tuple[Reader, int], bool] = {}
         self.total = sum(reader.passages for reader in readers)
-        self._average_length = max(sum(reader.length for reader in readers) / max(self.total, 1), 1)
         asked = _completions(readers, query.unfinished) | query.weights
         names = [speaker_label(term) for term, weight in query.weights.items() if weight == 1]
         self.frequencies_in = {reader: reader.frequencies([*asked, *names]) for reader in readers}
@@ -71,7 +74,7 @@ class Scorer:
         self.day_worth = w.DAY_ALONE * self.rarity(1)
         # A lone character is part of two terms in the stored text, but never a term of its own.
         self._needles = [(term, term if characters(term) == {term} else f" {term} ") for term in self.weights]
-        self._own: dict[tuple[Reader, int], dict[str, int]] = {}
+        self._own: dict[tuple[Reader, int], dict[str, float]] = {}
         self._asks_when = any(map(_ASKS_WHEN.search, query.focus))
 
     def rarity(self, frequency: int) -> float:
@@ -88,19 +91,23 @@ class Scorer:
             )
         return allowed
 
-    def own(self, reader: Reader, number: int) -> dict[str, int]:
-        """The query's terms in the passage itself, with their counts."""
+    def own(self, reader: Reader, number: int) -> dict[str, float]:
+        """The query's terms in the passage itself. Each counts less in a longer field."""
         found = self._own.get((reader, number))
         if found is None:
-            text = reader.rows[number].terms
-            found = {t: 1 if t is needle else text.count(needle) for t, needle in self._needles if needle in text}
-            self._own[reader, number] = found
+            row, found = reader.rows[number], self._own.setdefault((reader, number), {})
+            for text, worth in ((row.terms, 1.0), (row.aside, w.ASIDE)):
+                if present := text != "  " and [pair for pair in self._needles if pair[1] in text]:
+                    each = worth / (1 + text.count(" ") / w.LONG)
+                    for term, needle in present:
+                        found[term] = found.get(term, 0) + each * (1 if term is needle else text.count(needle))
         return found
 
     def score(self, candidates: Sequence[ScoredPassage]) -> None:
         """Fill in `counts` and `score`. The neighbours' rows must have been loaded."""
         if not candidates:
             return
+        _join_exchanges(candidates)
         for candidate in candidates:
             candidate.counts = self._counts(candidate)
         zone = candidates[0].reader.layer.settings.zone
@@ -116,12 +123,21 @@ class Scorer:
                 score * (1 + w.NAMED_DAY * dated) * (1 + w.RECENT * recency) * self._prior(candidate.row.passage)
             )
 
+    def distilled(self, candidate: ScoredPassage) -> ScoredPassage | None:
+        """A distilled turn's summary, judged by its own words; None if that may not be shown. Else `candidate`."""
+        reader, summary = candidate.reader, candidate.summary
+        if not summary:
+            return candidate
+        if not self.allows(reader, summary):
+            return None
+        return replace(candidate, number=summary, row=reader.rows[summary], counts=self.own(reader, summary), summary=0)
+
     def _bm25(self, candidates: Sequence[ScoredPassage]) -> list[float]:
         # Left to itself, rank-bm25 would take its statistics from the few candidates and not from the store.
-        bm25 = BM25Okapi([[""]], k1=w.K1, b=w.B)
-        bm25.corpus_size, bm25.avgdl, bm25.idf = len(candidates), self._average_length, self.weights
+        bm25 = BM25Okapi([[""]], k1=w.K1, b=0)
+        bm25.corpus_size, bm25.avgdl, bm25.idf = len(candidates), 1, self.weights
         bm25.doc_freqs = [candidate.counts for candidate in candidates]
-        bm25.doc_len = [candidate.row.terms.count(" ") - 1 for candidate in candidates]
+        bm25.doc_len = [1] * len(candidates)  # `own` has allowed for length
         scores: list[float] = bm25.get_scores(self.weights).tolist()
         return scores
 
@@ -130,6 +146,9 @@ class Scorer:
         counts: dict[str, float] = dict(self.own(reader, number))
         if passage.source != "message" or not passage.session:
             return counts
+        if candidate.summary and self.allows(reader, candidate.summary):
+            for term, count in self.own(reader, candidate.summary).items():
+                counts[term] = counts.get(term, 0) + count
         for step, share in ((-1, w.BEFORE), (-2, w.TWO_BEFORE), (1, w.AFTER), (2, w.TWO_AFTER)):
             row = reader.rows.get(number + step)
             if row and row.passage.session == passage.session and (found := self.own(reader, number + step)):
@@ -137,8 +156,8 @@ class Scorer:
                     continue
                 if step == -1 and _answers(passage, row.passage):
                     share += w.QUESTION_BEFORE
-                for term in found:
-                    counts[term] = counts.get(term, 0) + share
+                for term, count in found.items():
+                    counts[term] = counts.get(term, 0) + share * min(count, 1)
         return counts
 
     def _prior(self, passage: Passage) -> float:
@@ -152,6 +171,18 @@ class Scorer:
         if self.speakers and not self.speakers.isdisjoint(name_terms(passage.speaker)):
             prior *= 1 + w.NAMED_SPEAKER
         return prior
+
+
+def _join_exchanges(candidates: Sequence[ScoredPassage]) -> None:
+    for reader in {candidate.reader for candidate in candidates}:
+        here = [c for c in candidates if c.reader is reader]
+        labels = [exchanges.label_of(reader, c.number) if c.row.passage.source == "message" else "" for c in here]
+        summaries = exchanges.summaries(reader, labels)
+        for candidate, label in zip(here, labels, strict=True):
+            summary = candidate.summary = summaries.get(label, 0)
+            candidate.exchange = reader.rows[summary].passage.key if summary else label or candidate.row.passage.key
+            if label and not summary and exchanges.is_brief(reader, candidate.number):
+                candidate.exchange = candidate.row.passage.key
 
 
 def _answers(passage: Passage, before: Passage) -> bool:

@@ -1,8 +1,9 @@
 """How much each signal counts, the same for every store. benchmarks/recall_quality.py shows what each is worth."""
 
-# BM25. A message seldom repeats a word to stress it, and a longer one is seldom less to the point.
-K1 = 0.6
-B = 0.1
+# BM25. A store mixes remarks with pages, so length is measured against a fixed one, not against the store's mean.
+K1 = 0.9
+LONG = 40  # in a text of so many terms, each counts half
+ASIDE = 0.7  # a term in cues, actions or code, where one in the text has 1
 IDF_POWER = 1.2
 
 # The weight of a query's term, where a plain word has 1.
@@ -11,7 +12,7 @@ BROKEN_PAIR = 0.4  # two characters of which one is grammar
 CALENDAR_WORD = 0.6  # the "May" of "8 May"
 RELATIVE_WORD = 0.1  # "yesterday" meant another day when it was written
 SPEAKER_NAME = 0.05  # people say each other's names, not their own
-BACKGROUND = 0.25  # outside the question of a longer message
+BACKGROUND = 0.5  # outside the question of a longer message
 PREVIOUS_MESSAGE = 0.6  # what a follow-up leans on
 COMPLETION = 0.8  # a word that the unfinished last word may become
 

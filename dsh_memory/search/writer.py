@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime as dt
 import os
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
@@ -17,11 +18,13 @@ from dsh_memory.store import passages, turns
 from dsh_memory.store.disk import Stamp
 from dsh_memory.store.layer import Layer
 from dsh_memory.store.records import Passage
-from dsh_memory.text.terms import characters, terms
+from dsh_memory.text import envelope
+from dsh_memory.text.terms import characters, simplified, terms
 
 _BATCH_BYTES = 4_000_000
 _SLOTS_A_DAY = 16
 _LAST_DAY = dt.date(2150, 1, 1)
+_CODE = re.compile(r"```\w*(.*?)(?:```|\Z)", re.DOTALL)
 _encode = msgspec.json.Encoder().encode
 decode_passage = msgspec.json.Decoder(Passage).decode
 
@@ -82,6 +85,16 @@ def write_batch(connection: apsw.Connection, layer: Layer, diff: IndexDiff, go_o
     return left == 0
 
 
+def outdate_files_with_cues(connection: apsw.Connection) -> None:
+    query = f"SELECT DISTINCT id >> {PLACE_BITS} FROM passages WHERE aside != ''"
+    slots = {slot for (slot,) in connection.execute(query)}
+    for name, record in list(connection.execute("SELECT name, record FROM files")):
+        if (old := _decode_indexed(record)).slot in slots and not passages.is_log(os.fsdecode(name)):
+            old.stamp = (0, 0, 0)
+            connection.execute("UPDATE files SET record = ? WHERE name = ?", (msgspec.msgpack.encode(old), name))
+    connection.execute("UPDATE state SET revision = random()")
+
+
 def _most_urgent(layer: Layer, diff: IndexDiff) -> Iterator[tuple[str, int]]:
     """Files with their slots: notes, then the newest. FTS5 is also quickest when ids arrive in rising order."""
     wishes = sorted(
@@ -121,10 +134,10 @@ class _Batch:
         self._connection, self._layer, self._zone = connection, layer, layer.settings.zone
         self._added: Counter[str] = Counter()
         self._removed: Counter[str] = Counter()
-        self._passages = self._length = 0
+        self._passages = 0
 
-    def rows(self, slot: int) -> list[tuple[int, str, bytes]]:
-        query = "SELECT id, terms, passage FROM passages WHERE id >= ? AND id < ?"
+    def rows(self, slot: int) -> list[tuple[int, str, str, bytes]]:
+        query = "SELECT id, terms, aside, passage FROM passages WHERE id >= ? AND id < ?"
         return list(self._connection.execute(query, _ids(slot)))
 
     def update(self, name: str, slot: int, stamp: Stamp, old: Indexed | None) -> None:
@@ -134,7 +147,7 @@ class _Batch:
             rows = self.rows(slot)
             if not passages.is_log(name):  # order matters only between turns, so the unchanged ones can stay
                 wanted = {_encode(passage): passage for passage in fresh}
-                rows = [row for row in rows if wanted.pop(row[2], None) is None]
+                rows = [row for row in rows if wanted.pop(row[-1], None) is None]
                 fresh = wanted.values()
             self.remove(rows)
         last = self._connection.execute("SELECT max(id) FROM passages WHERE id >= ? AND id < ?", _ids(slot)).get
@@ -147,24 +160,20 @@ class _Batch:
         while chunk := list(islice(numbered, 200)):
             rows, postings = [], []
             for number, passage in chunk:
-                found = terms(passage.text) + (terms(passage.heading) if passage.heading else [])
-                joined = " ".join(found)
-                tokens = self._tokens(found, joined, passage)
+                said, aside = (" ".join(terms(field)) if field else "" for field in _fields(passage))
+                tokens = self._tokens(f"{said} {aside}", passage)
                 if self._counting:
                     self._added.update(tokens)
-                self._length += len(found)
-                rows.append((number, joined, _encode(passage)))
+                rows.append((number, said, aside, _encode(passage)))
                 postings.append((number, " ".join(tokens)))
             self._passages += len(rows)
-            self._connection.executemany("INSERT INTO passages VALUES(?, ?, ?)", rows)
+            self._connection.executemany("INSERT INTO passages VALUES(?, ?, ?, ?)", rows)
             self._connection.executemany("INSERT INTO postings(rowid, terms) VALUES(?, ?)", postings)
 
-    def remove(self, rows: list[tuple[int, str, bytes]]) -> None:
-        for number, joined, encoded in rows:
-            found = joined.split()
-            tokens = self._tokens(found, joined, decode_passage(encoded))
+    def remove(self, rows: list[tuple[int, str, str, bytes]]) -> None:
+        for number, said, aside, encoded in rows:
+            tokens = self._tokens(f"{said} {aside}", decode_passage(encoded))
             self._removed.update(tokens)
-            self._length -= len(found)
             self._passages -= 1
             self._connection.execute(
                 "INSERT INTO postings(postings, rowid, terms) VALUES('delete', ?, ?);DELETE FROM passages WHERE id = ?",
@@ -173,8 +182,8 @@ class _Batch:
             if self._connection.execute("DELETE FROM vectors WHERE id = ? RETURNING 1", (number,)).fetchall():
                 self._connection.execute("UPDATE state SET vector_revision = random()")
 
-    def _tokens(self, found: list[str], joined: str, passage: Passage) -> set[str]:
-        return {*found, *characters(joined), *labels(passage, self._zone)}
+    def _tokens(self, joined: str, passage: Passage) -> set[str]:
+        return {*joined.split(), *characters(joined), *labels(passage, self._zone)}
 
     def finish(self, *, is_last: bool) -> None:
         execute, executemany = self._connection.execute, self._connection.executemany
@@ -189,9 +198,23 @@ class _Batch:
                 "DELETE FROM frequencies; INSERT INTO frequencies SELECT term, doc FROM vocabulary"
             )
         execute(
-            "UPDATE state SET revision = random(), passages = passages + ?, length = length + ?, counted = ?",
-            (self._passages, self._length, self._counting or is_last),
+            "UPDATE state SET revision = random(), passages = passages + ?, counted = ?",
+            (self._passages, self._counting or is_last),
         )
+
+
+def _fields(passage: Passage) -> tuple[str, str]:
+    """What a passage says, and what else it is found by."""
+    if passage.source != "message":
+        return f"{passage.text}\n{passage.heading}".strip(), "\n".join([*passage.cues, *_shared(passage.cues)])
+    parts = _CODE.split(envelope.opened(passage.text))
+    return "\n".join(parts[::2]), "\n".join([*parts[1::2], passage.actions])
+
+
+def _shared(cues: Iterable[str]) -> list[str]:
+    """A character that several cues share is what they are about, as 猫 in 猫粮 and 喂猫. Any other is no word."""
+    counts = Counter(character for cue in cues for character in characters(simplified(cue)))
+    return sorted(character for character, count in counts.items() if count > 1)
 
 
 def _ids(slot: int) -> tuple[int, int]:

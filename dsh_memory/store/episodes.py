@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from dsh_memory.store import disk, markdown
 from dsh_memory.store.layer import Layer
-from dsh_memory.store.records import Logged
+from dsh_memory.store.records import Evidence, Logged
 from dsh_memory.store.transaction import Transaction
 from dsh_memory.text.redact import redact
 from dsh_memory.text.strings import shorten
@@ -44,6 +44,11 @@ def session_of(name: str) -> str:
 
 def section_id(session: str, turn: int) -> str:
     return f"episode:{session}#{turn}"
+
+
+def keys_of(evidence: Evidence) -> set[str]:
+    """The key of the message that was quoted, and the id of its turn's episode."""
+    return {evidence.key, section_id(evidence.session, evidence.turn)} if evidence.turn else {evidence.key}
 
 
 def episode_of(entry: markdown.Entry, zone: dt.tzinfo) -> Episode | None:

@@ -12,7 +12,21 @@ from functools import cache
 from msgspec import Struct
 
 from dsh_memory.i18n import LANGUAGES, catalogue
-from dsh_memory.store import blocks, disk, episodes, handoffs, markdown, notes, removals, tasks, turns, work
+from dsh_memory.store import (
+    actions,
+    blocks,
+    disk,
+    episodes,
+    handoffs,
+    ledger,
+    markdown,
+    notes,
+    removals,
+    sections,
+    tasks,
+    turns,
+    work,
+)
 from dsh_memory.store.disk import Stamp
 from dsh_memory.store.layer import DREAMS, PUBLISHED, THEIRS, Layer
 from dsh_memory.store.records import KINDS, Logged, Passage, Source
@@ -83,9 +97,10 @@ def markdown_files(layer: Layer) -> dict[str, Stamp]:
 def files(layer: Layer) -> dict[str, Stamp]:
     """Every file that search covers, notes first."""
     found = markdown_files(layer)
-    if removed := layer.stamp(removals.FILE):  # a merge can change which lines count without changing their file
+    # Which of a file's notes count, and their cues, can change while the file does not.
+    for changed in filter(None, map(layer.stamp, (removals.FILE, ledger.FILE))):
         for name in found.keys() & {*map(layer.note_file, KINDS), PUBLISHED}:
-            found[name] = (max(found[name][0], removed[0]), *found[name][1:])
+            found[name] = (max(found[name][0], changed[0]), *found[name][1:])
     if stamp := layer.stamp(tasks.FILE):
         found[tasks.FILE] = stamp
     if layer.theirs:
@@ -153,13 +168,16 @@ def _midnight(layer: Layer, day: dt.date | None) -> dt.datetime | None:
 
 
 def _notes(layer: Layer, name: str) -> Iterator[Passage]:
+    cues = ledger.read(layer).cues
     for note in notes.in_file(layer, name):
         time = _midnight(layer, note.date)
         if note.place in ("replaced", "expired"):
             key = f"archive:{note.id}:{note.date}:{note.until}"
             yield Passage(key, note.id, "archive", note.text, time, recallable=False)
         else:
-            yield Passage(f"note:{note.id}", note.id, "note", note.text, time)
+            yield Passage(
+                f"note:{note.id}", note.id, "note", note.text, time, cues=cues.get(note.id, ()), is_rule=note.is_rule
+            )
 
 
 def _tasks(layer: Layer) -> Iterator[Passage]:
@@ -175,7 +193,10 @@ def _messages(layer: Layer, name: str, data: bytes) -> Iterator[Passage]:
         if message := disk.decode_line(line, Logged):
             time = message.time if message.time.tzinfo else message.time.replace(tzinfo=zone)
             key, text = f"message:{message.key}", redact(message.text)
-            yield Passage(key, message.id, "message", text, time, message.session, message.speaker, message.turn)
+            yield Passage(
+                *(key, message.id, "message", text, time, message.session, message.speaker, message.turn),
+                actions=redact(actions.text_of(message.actions)) if message.actions else "",
+            )
         elif text := "\n".join(disk.strings_in(disk.decode_line(line, dict))):  # another plugin's line
             key = f"line:{disk.digest(line.rstrip())}"
             yield Passage(key, key, "message", turns.redact_and_clip(text), _midnight(layer, turns.day_of(name)))
@@ -186,8 +207,13 @@ def _episodes(layer: Layer, name: str) -> Iterator[Passage]:
     for entry in markdown.parse(layer.text(name)):
         if found := episodes.episode_of(entry, zone):
             key = episodes.section_id(session, found.turn)
-            # A draft only repeats the turn itself.
-            yield Passage(key, key, "episode", found.text, found.time, session, "", found.turn, not found.draft)
+            record = None if found.draft else sections.read(layer).get(key)
+            yield Passage(
+                *(key, key, "episode", found.text, found.time, session, "", found.turn),
+                recallable=not found.draft,  # a draft only repeats the turn itself
+                cues=record.cues if record else (),
+                opening=record.opening if record else "",
+            )
         elif done := work.of_entry(session, entry, zone):
             yield work.passage_of(done)
         elif entry.text:

@@ -32,6 +32,7 @@ class Section(Struct, frozen=True, omit_defaults=True):
     author: Author = "job"
     keywords: tuple[str, ...] = ()
     cues: tuple[str, ...] = ()
+    opening: str = ""  # an episode: the id of the message that began its exchange
 
 
 def digest_of(body: str) -> str:

@@ -40,7 +40,7 @@ def statistics(shelf):
         queries = (
             "SELECT * FROM frequencies",
             "SELECT term, doc FROM vocabulary",
-            "SELECT passages, length FROM state",
+            "SELECT passages FROM state",
         )
         return [list(connection.execute(query)) for query in queries]
 

@@ -23,9 +23,9 @@ def test_scores_are_bm25_with_the_statistics_of_the_whole_store(world, monkeypat
     world.memory.search("kiwi mango")
 
     def expected(text):
-        words, average = text.split(), len(" ".join(texts).split()) / len(texts)
+        words = text.split()
         rarity = math.log(1 + (len(texts) - 2 + 0.5) / (2 + 0.5)) ** weights.IDF_POWER  # each word is in two texts
-        damping = weights.K1 * (1 - weights.B + weights.B * len(words) / average)
+        damping = weights.K1 * (1 + (len(words) + 1) / weights.LONG)
         return sum(rarity * n * (weights.K1 + 1) / (n + damping) for n in map(words.count, ("kiwi", "mango")))
 
     assert scored == pytest.approx({text: expected(text) for text in texts[:3]})
