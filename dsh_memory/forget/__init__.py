@@ -16,7 +16,20 @@ from dsh_memory.evidence import quotes
 from dsh_memory.forget import mentions, remains, targets
 from dsh_memory.forget.mentions import Mention
 from dsh_memory.i18n import DshMemoryError, Notice
-from dsh_memory.store import exclusions, journals, ledger, passages, receipts, scrub, sections, sweep, topics, turns
+from dsh_memory.store import (
+    disk,
+    exclusions,
+    journals,
+    ledger,
+    passages,
+    receipts,
+    safety_copy,
+    scrub,
+    sections,
+    sweep,
+    topics,
+    turns,
+)
 from dsh_memory.store.layer import SCRATCH, Layer
 from dsh_memory.store.scrub import ForgetSet
 from dsh_memory.store.transaction import change, recover
@@ -65,6 +78,7 @@ def forget(
     for layer in layers:
         recover(layer)
     present = [layer for layer in layers if layer.root.is_dir() or layer.stamp("MEMORY.md")]
+    present[-1:-1] = safety_copy.reach(layers, dry_run=dry_run).layers
     kind, aimed = targets.resolve_target(context, present, _bare(well_formed(target).strip()))
     if not dry_run:
         # First, so that a distillation under way drops its answer instead of adding to what is traced here.
@@ -72,7 +86,7 @@ def forget(
         aims = [exclusions.of_text(phrase, now, salt) for phrase in aimed.phrases]
         _exclude(context, aims + ([exclusions.of("session", aimed.session, now)] if aimed.session else []))
     found, strays = _search(present, aimed, paced)
-    stamps = {layer: _version(layer) for layer in present}
+    stamps = {layer: layer.stamp(sections.FILE) for layer in present}
     forgotten, near = _trace(context, found, aimed, kind, also)
     for own in forgotten.values():
         aimed.messages |= own.messages
@@ -84,7 +98,7 @@ def forget(
         traces += (exclusions.of("note", key, now) for key in aimed.notes)
         _exclude(context, traces + [exclusions.of("echo", session, now) for session in knowing])
         for layer in present:
-            if _version(layer) != stamps[layer]:  # a job may have written a section meanwhile
+            if layer.stamp(sections.FILE) != stamps[layer]:  # a job may have written a section meanwhile
                 targets.trace_sections(layer, forgotten[layer])
 
     erased, notices, work = list[Erased](), list[Notice](), _in_order(forgotten, found)
@@ -95,10 +109,8 @@ def forget(
         except DshMemoryError as error:  # one file that cannot be read or written must not spare the others
             notices.append(Notice("forget.unread", {"cause": context.explain(error)}))
     if not dry_run:
-        for layer in present:
-            if layer.stamp(topics.FILE) and stamps[layer] != _version(layer):
-                topics.refresh(layer, now.date())
         _erase_derived(context, layers, aimed, sessions)
+        safety_copy.reach(layers)
         own_files = (path for path in context.state_dir.iterdir() if path.name != "bundle")
         folders = [*own_files, *(place for layer in present for place in remains.places(layer))]
         strays = list({path: None for folder in folders for path in sweep.files(folder)}) if aimed.phrases else []
@@ -118,10 +130,6 @@ def _bare(target: str) -> str:
     quoted = re.fullmatch(r"(?s)[\"'`“‘「『](.*)[\"'`”’」』][.。]?", target)
     bare = (quoted[1] if quoted else target).strip().rstrip(".。")
     return bare if len(folded(bare[:100])) >= 2 else target
-
-
-def _version(layer: Layer) -> object:
-    return [layer.stamp(name) for name in (sections.FILE, ledger.FILE, topics.FILE)]
 
 
 def _shown(text: str) -> str:
@@ -144,14 +152,17 @@ def _search(
     """The files that may hold the thing or a mention: ours by layer and name, and the paths of any others."""
     sieve, found, strays = sweep.Sieve(aimed.phrases, [aimed.session], near=True), dict[Layer, set[str]](), list[str]()
     listed = [(layer, path) for layer in layers for place in remains.places(layer) for path in sweep.files(place)]
-    hits = {pair for _, pair in zip(paced(0, len(listed)), listed, strict=True) if sweep.may_hold(pair[1], sieve)}
+    # These are large, and read anyway.
+    records = {str(layer.root / name) for layer in layers for name in (sections.FILE, ledger.FILE)}
+    searched = (pair for _, pair in zip(paced(0, len(listed)), listed, strict=True) if pair[1] not in records)
+    hits = {pair for pair in searched if sweep.may_hold(pair[1], sieve)}
     for layer in layers:
         paths = {path for owner, path in hits if owner is layer}
         ours = {*passages.markdown_files(layer), topics.FILE, *_logs(layer)} if paths else set()
-        found[layer] = set()
+        found[layer] = {ledger.FILE}
         for path in paths:
             name = Path(path).relative_to(layer.root if Path(path).is_relative_to(layer.root) else Path(path).parent)
-            if name.as_posix() in ours:
+            if name.as_posix() in ours and layer.stamp(name.as_posix()) == disk.stamp(path):
                 found[layer].add(name.as_posix())
             elif not name.is_relative_to(SCRATCH):
                 strays.append(path)

@@ -18,9 +18,12 @@ _HASH_OR_TIME = re.compile(r"[0-9a-f][0-9a-f:.T-]{7,}")
 
 
 def places(layer: Layer) -> list[Path]:
-    """Its folder, and the files beside it with any copies that an editor or a sync tool has made of them."""
-    beside = (layer.project.glob(f"*{name[:-3]}*") for name in (PUBLISHED, DREAMS) if layer.project)
-    return [layer.root, *(path for paths in beside for path in paths if path.is_file() and not path.is_symlink())]
+    """The folders that it searches, and its files beside them with any copies that an editor or sync tool has made."""
+    beside = (at.glob(f"*{name[:-3]}*") for at, name in ((layer.tree, PUBLISHED), (layer.project, DREAMS)) if at)
+    return [
+        *filter(None, (layer.root, layer.theirs)),
+        *(path for paths in beside for path in paths if path.is_file() and not path.is_symlink()),
+    ]
 
 
 def holding(paths: Iterable[str], forgotten: ForgetSet) -> Iterator[str]:

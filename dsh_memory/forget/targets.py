@@ -20,10 +20,11 @@ from dsh_memory.store import (
     scrub,
     sections,
     tasks,
+    topics,
     work,
 )
 from dsh_memory.store.layer import DREAMS, PUBLISHED, Layer
-from dsh_memory.store.records import KINDS, Evidence, Logged, Note
+from dsh_memory.store.records import Evidence, Logged, Note
 from dsh_memory.store.scrub import ForgetSet, conversation_in
 from dsh_memory.store.sweep import Sieve, may_hold, records
 from dsh_memory.text import phrases
@@ -40,10 +41,6 @@ def _changes(layer: Layer, sieve: Sieve) -> list[ledger.Change]:
 
 def _versions(changes: Iterable[ledger.Change]) -> set[Note]:
     return {note for made in changes for note in (made.before, made.after) if note}
-
-
-def _note_files(layer: Layer) -> list[str]:
-    return [PUBLISHED, *map(layer.note_file, KINDS), *notes.archive_files(layer)]
 
 
 def _messages(layer: Layer, keys: Iterable[str]) -> Iterator[Logged]:
@@ -69,7 +66,7 @@ def resolve_target(context: Context, layers: list[Layer], target: str) -> tuple[
 def _named(layers: list[Layer], prefix: str) -> dict[str, str]:
     """Only a note that was typed into a file is missing from the ledger, so the files are parsed last."""
     logged = (note for layer in layers for note in _versions(_changes(layer, Sieve(keys=[prefix]))))
-    typed = (note for layer in layers for name in _note_files(layer) for note in notes.in_file(layer, name))
+    typed = (note for layer in layers for name in notes.files(layer) for note in notes.in_file(layer, name))
     found = {note.id: note.text for note in logged if note.id.startswith(prefix)}
     return found or {note.id: note.text for note in typed if note.id.startswith(prefix)}
 
@@ -89,7 +86,7 @@ def _has_session(layer: Layer, session: str) -> bool:
 def _holding(layer: Layer, texts: Iterable[str]) -> list[str]:
     """The note files that may have a line with one of these texts. A masked secret stands there unmasked."""
     sieve = Sieve(folded(text.partition("[redacted")[0]) for text in texts)
-    return [name for name in _note_files(layer) if layer.stamp(name) and may_hold(str(layer.path(name)), sieve)]
+    return [name for name in notes.files(layer) if layer.stamp(name) and may_hold(str(layer.path(name)), sieve)]
 
 
 def _add_earlier_wordings(layer: Layer, named: dict[str, str]) -> None:
@@ -150,6 +147,9 @@ def trace(context: Context, found: dict[Layer, set[str]], aimed: ForgetSet, kind
     for layer, own in forgotten.items():
         own.files.update(_holding(layer, aimed.notes.values()))
         trace_sections(layer, own)
+        if (sources[layer] or own.blocks) and layer.stamp(topics.FILE):
+            # Its topics may paraphrase. The next change writes it again, which here would take reading everything.
+            own.files.add(topics.FILE)
     return forgotten
 
 
@@ -158,7 +158,7 @@ def _trace_notes(layer: Layer, forgotten: ForgetSet, kind: Target) -> list[Evide
     words = {word for phrase in forgotten.phrases for word in terms(phrase)}
     keys = (forgotten.session, *forgotten.notes, *map(conversation_in, forgotten.messages))
     versions = _versions(_changes(layer, Sieve(forgotten.phrases | forgotten.chosen, keys, near=True)))
-    versions.update(*(notes.in_file(layer, name) for name in forgotten.files.intersection(_note_files(layer))))
+    versions.update(*(notes.in_file(layer, name) for name in forgotten.files.intersection(notes.files(layer))))
     changes = _changes(layer, Sieve(keys=(note.id for note in versions)))
     evidence: dict[str, list[Evidence]] = {}
     for made in changes:

@@ -226,8 +226,8 @@ def expire(layer: Layer, now: dt.datetime) -> None:
             discard(copy.layer)
 
 
-def reach(layers: Sequence[Layer]) -> Reach:
-    """For `forget`, before and after it erases from `layers`. Brings their copies into line with them.
+def reach(layers: Sequence[Layer], *, dry_run: bool = False) -> Reach:
+    """For `forget`, before and after it erases from `layers`. Brings their copies into line, unless `dry_run`.
 
     Returns what else must be erased from, as layers: the copies of vanished ones, and each other MEMORY.md. And
     every folder or file that holds our bytes, or is searched.
@@ -235,7 +235,8 @@ def reach(layers: Sequence[Layer]) -> Reach:
     more = [copy.layer for copy in kept(layers[0])]
     for layer in layers:
         if copy := current(layer):
-            update(layer, thorough=True)
+            if not dry_run:
+                update(layer, thorough=True)
             more += [copy] if copy.stamp(PUBLISHED) and not layer.in_tree(layer.project).stamp(PUBLISHED) else []
         for tree in _other_trees(layer):
             if (tree / PUBLISHED).is_file():

@@ -107,14 +107,12 @@ def _is_label(key: str, value: object) -> bool:
     return key in _LABELS or (key == "speaker" and value in ("user", "assistant", *MACHINES))
 
 
-def words_of(line: bytes) -> str:
-    """The text of a line that is not of a shape that we know: another plugin's, or a torn one."""
+def _words(name: str, line: bytes) -> str:
+    """The text of a line of any shape, torn ones too. In another plugin's turn log, our labels mean nothing."""
     value = disk.decode_line(line, object)
-    if isinstance(value, dict):  # in somebody else's line, a field may mean something else
-        return " ".join(
-            text for key, item in value.items() if key not in ("id", "time") for text in disk.strings_in(item)
-        )
-    return line.decode(errors="replace").replace("\\n", " ")
+    if value is None:
+        return line.decode(errors="replace").replace("\\n", " ")
+    return " ".join(texts_in(value) if name.startswith(".state/") else disk.strings_in(value))
 
 
 def scrub(layer: Layer, name: str, forgotten: ForgetSet, now: dt.datetime, *, dry_run: bool) -> list[str]:
@@ -168,8 +166,8 @@ def _cleaned(name: str, line: bytes, forgotten: ForgetSet, gone: list[str]) -> b
         case _:
             keys = {forgotten.session} - {""} | forgotten.messages | forgotten.episodes | forgotten.blocks
             is_linked = not keys.isdisjoint(disk.strings_in(disk.decode_line(line, object)))
-            hit = is_linked or forgotten.is_in(words_of(line))
-            gone += [words_of(line)] if hit else []
+            hit = is_linked or forgotten.is_in(_words(name, line))
+            gone += [_words(name, line)] if hit else []
             return b"" if hit else line
     if kept is None:
         return b""
@@ -242,7 +240,7 @@ def _markdown(transaction: Transaction, name: str, forgotten: ForgetSet, now: dt
             gone += [part.body] if left == entries else []
             body = "\n".join(entry.raw.rstrip() for entry in left if entry.text)  # a person's other lines in it
             kept.append(blocks.with_block(part.raw, part.id, body or None))
-        elif part.id in forgotten.blocks or is_in_block(part, forgotten):
+        elif name == topics.FILE or part.id in forgotten.blocks or is_in_block(part, forgotten):
             # Keep the index's empty block: see `topics.refresh`.
             rest = "" if name == topics.FILE else _trimmed(layer, part, forgotten, gone)
             gone += [] if rest else [part.body]

@@ -57,9 +57,13 @@ class Sieve:
         for words, whole in self._phrases:
             if all(map(has, words)) and (has(whole) or whole in _squeezed(plain)):
                 return True
-        if any(sum(map(has, words)) >= needed for words, needed in self._words):
-            return True
-        heads = () if binary or data.isascii() else data.split(_CUT)[:-1]
+        for words, needed in self._words:
+            # Most files lack even these, and in a long one the words must also share a line.
+            present = list(filter(has, words)) if any(map(has, words[: len(words) - needed + 1])) else []
+            candidates = plain.splitlines() if len(present) >= needed else ()
+            if any(sum(map(line.__contains__, present)) >= needed for line in candidates):
+                return True
+        heads = () if binary or _CUT[0] not in data else data.split(_CUT)[:-1]
         return any(_squeezed(_folded(head[-1200:])).endswith(self._stubs) for head in heads)
 
 
@@ -79,7 +83,9 @@ def _squeezed(data: bytes) -> bytes:
 def _folded(data: bytes) -> bytes:
     """English and Chinese need only `lower`, which is many times quicker than Unicode's folding."""
     others = "" if data.isascii() else data.translate(None, _ASCII).decode(errors="ignore")
-    if b"\\u" not in data and not (others and re.search(f"[^{HAN}\\W]|[\u0300-\u036f\xa0\u3000]", others)):
+    if not (b"\\" in data and b"\\u" in data) and not (
+        others and re.search(f"[^{HAN}\\W]|[\u0300-\u036f\xa0\u3000]", others)
+    ):
         return data.lower()
     text = re.sub(r"\\u([0-9a-fA-F]{4})", lambda found: chr(int(found[1], 16)), data.decode(errors="replace"))
     return normalise(text).casefold().encode()
