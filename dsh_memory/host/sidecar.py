@@ -174,6 +174,10 @@ class Sidecar:
             thread.join(max(deadline - time.monotonic(), 0))
         if self.ticker.ident and not any(thread.is_alive() for thread in busy):
             self._runtime.close()
+        elif self.ticker.ident:  # a job still waits for the model, and os._exit runs no exit handlers
+            from dsh_memory.store import safety_copy
+
+            safety_copy.flush()
 
 
 def main() -> None:

@@ -13,13 +13,17 @@ from dsh_memory.notes import remarks
 from dsh_memory.notes.remarks import Remark
 from dsh_memory.recall import lookup, past_work, recent, render, snapshot, visibility
 from dsh_memory.recall.lookup import Hit
-from dsh_memory.store import disk, ledger, notes, receipts, sections, tasks, turns
+from dsh_memory.store import disk, ledger, notes, receipts, safety_copy, sections, tasks, turns
 from dsh_memory.store.layer import Layer
 from dsh_memory.store.receipts import Given, Receipt, Window
 from dsh_memory.store.records import Note, Passage, parse_message_key
 from dsh_memory.text.strings import shorten
 from dsh_memory.text.terms import terms
 
+_VANISHED = (
+    "Tell the user once: this project's memory files were deleted or overwritten, perhaps by git. "
+    "For 30 days, `/memory restore` or `dsh-memory restore` brings them back.\n"
+)
 _RECALL = "Recalled from memory for this message; the user did not type this. Use it only if it helps."
 _WITHDRAWN = "What the user asked you to forget is hidden. Tell them once that this erases it for good:"
 _UPDATE = "Memory has changed since you were given it."
@@ -66,7 +70,11 @@ def take_snapshot(context: Context, session: str = "", *, is_compacted: bool = F
         rest = snapshot.prose_items(context.project, hidden.__contains__, today, with_diary=with_diary)
         rest += snapshot.index_items(context.layers)
     standing = snapshot.standing_of(context.layers, today)
-    return snapshot.build(shown, item_of, standing, work, rest, settings.inject_chars)
+    # Somebody who only chats sees no warning, and the copy does not wait for ever.
+    is_lost = not context.has_shared_audience and safety_copy.restorable(context.project)
+    alarm = _VANISHED if is_lost and len(_VANISHED) <= settings.inject_chars else ""
+    built = snapshot.build(shown, item_of, standing, work, rest, settings.inject_chars - len(alarm))
+    return snapshot.Snapshot(alarm + built.text, built.given, built.rules_left_out)
 
 
 def recall(

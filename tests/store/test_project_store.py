@@ -1,5 +1,8 @@
+import itertools
 import os
 import shutil
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -83,6 +86,27 @@ def test_relocate_moves_everything_either_way_under_a_running_host(world):
     assert world.memory.notes() == [note] and len(world.memory.session("s1").messages) == 4
     assert world.read("handmade/plan.txt") == "kept" and would_stage(world.project) == set()
     assert os.listdir(world.home / "dsh-memory/projects") == [] and not world.memory.status().warnings
+
+
+@pytest.mark.parametrize("store", ["home", "inside"])
+@pytest.mark.parametrize("step", range(0, 100, 11))
+def test_a_relocation_that_is_cut_short_loses_nothing_and_can_be_made_again(world, monkeypatch, store, step):
+    world.configure(projectStore="inside" if store == "home" else "home")
+    note = world.learn("The build server is hopper")
+    calls, unlink = itertools.count(), Path.unlink
+
+    def dying(path, **options):  # each write and each deletion passes here
+        if next(calls) >= step:
+            raise KeyboardInterrupt
+        unlink(path, **options)
+
+    with monkeypatch.context() as patch, suppress(KeyboardInterrupt):
+        patch.setattr(Path, "unlink", dying)
+        world.memory.relocate(store)
+    world.restart()
+    assert world.memory.relocate(store).is_relative_to(world.home if store == "home" else world.project)
+    assert world.memory.notes() == [note] and len(world.memory.session("s1").messages) == 2
+    assert world.memory.status().warnings == []
 
 
 def test_relocate_leaves_tracked_files_as_they_are(world):

@@ -26,6 +26,7 @@ def cleaned(world):
 
 def test_a_vanished_layer_is_reported_and_restored_with_what_was_written_since(cleaned):
     assert "restore" in cleaned.memory.status().warnings[0]
+    assert "/memory restore" in cleaned.ask("hello")
     cleaned.learn("The cellar pump is called otter")
     cleaned.runtime.tick()
     cleaned.restart()
@@ -37,7 +38,7 @@ def test_a_vanished_layer_is_reported_and_restored_with_what_was_written_since(c
         "We use uv": "published",
     }
     assert len(cleaned.memory.session("s1").messages) == 4 and cleaned.read("handmade/plan.txt")
-    assert cleaned.memory.status().warnings == []
+    assert cleaned.memory.status().warnings == [] and "restore" not in cleaned.memory.snapshot()
     assert "Nothing" in cleaned.command("restore")
 
 
