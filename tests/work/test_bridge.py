@@ -130,3 +130,22 @@ def test_a_turn_has_the_branch_of_its_own_time_and_worktree(tmp_path):
     assert (reply.branch, reply.actions[0].target) == ("aside", "a.py")
     git(start + 200, "checkout", "--detach")
     assert branch() == ""
+
+
+AFTER_A_TOOL = f"""
+import {{ injectFixes }} from '{(Path(dsh_memory.__file__).parent / "bundle/inject.js").as_uri()}'
+let listener
+const asked = []
+const sidecar = {{ async call(_, {{ output }}) {{ asked.push(output); throw new Error('broken') }} }}
+injectFixes({{ on(_, given) {{ listener = given }} }}, sidecar, {{ settled: async () => true }}, () => ({{}}))
+const call = {{ name: 'bash', agent: {{ session: {{}} }}, signal: new AbortController().signal }}
+const decisions = []
+for (const [text, isError] of [['fine', false], ['no sandbox', true], ['[exit code: 1]', false]])
+  decisions.push(await listener(call, {{ isError, content: [{{ type: 'text', text }}] }}, async () => 'untouched'))
+console.log(JSON.stringify([asked, decisions]))
+"""
+
+
+def test_only_a_failed_command_waits_for_python_and_a_fault_there_changes_nothing():
+    done = subprocess.run(["node", "--input-type=module", "-e", AFTER_A_TOOL], capture_output=True, check=True)
+    assert json.loads(done.stdout) == [["[exit code: 1]"], ["untouched"] * 3]
