@@ -52,6 +52,7 @@ class Settings(msgspec.Struct, frozen=True, rename="camel", kw_only=True):
     distill_every_turns: Annotated[int, Meta(ge=0, le=1000)] = 8
     episode_summary: Literal["batched", "per-turn", "off"] = "batched"
     daily_token_budget: Count = 200_000
+    agent_distill: tuple[Literal["claude", "codex"], ...] = ()
 
     model_provider: str = ""
     model: str = ""
@@ -132,6 +133,7 @@ def allowed(key: str) -> str:
     if key.endswith("Prompt"):
         return f'"…" (≤ {described["maxLength"]})'
     examples = {"modelBaseUrl": "http(s)://…", "modelApiKeyEnv": "VARIABLE_NAME", "timeZone": "Area/City"}
+    examples["agentDistill"] = '["claude", "codex"]'
     examples |= dict.fromkeys(("notesDir", "root", "legacyRoot"), "folder | ~/folder | /folder")
     return examples.get(key, '"…"' if described.get("type") == "string" else '["…", …]')
 

@@ -14,7 +14,8 @@ from dsh_memory.i18n import Notice
 from dsh_memory.learn import queue, recheck
 from dsh_memory.notes import edit, review
 from dsh_memory.recall import injection, visibility
-from dsh_memory.store import safety_copy, state
+from dsh_memory.store import safety_copy, state, turns
+from dsh_memory.store.records import Logged
 
 
 class LastError(Struct, frozen=True):
@@ -41,6 +42,7 @@ class Status(Struct, frozen=True, kw_only=True):
     warnings: list[str]
     unchecked: int = 0
     off: bool = False  # in the conversation that asks
+    waits: list[str] = []  # why turns that were held in other agents are pending
 
 
 def warnings(context: Context) -> list[str]:
@@ -52,6 +54,18 @@ def warnings(context: Context) -> list[str]:
     if not context.project.accepted:
         notices.append(Notice("status.unaccepted"))
     return list(dict.fromkeys(notice.say(context.settings.spoken_language) for notice in notices))
+
+
+def _waits(context: Context, waiting: list[list[Logged]]) -> list[str]:
+    counts = Counter(
+        (turns.agent_of(model_calls.route_for(context, turn[0].route)), turns.awaits_choice(context.project, turn[0]))
+        for turn in waiting
+    )
+    return [
+        context.say(f"agents.waits{'Off' * is_off}", count=count, name=name, agent=context.say(f"agents.name.{name}"))
+        for (name, is_off), count in counts.items()
+        if name in ("claude", "codex")
+    ]
 
 
 def status(context: Context) -> Status:
@@ -77,4 +91,5 @@ def status(context: Context) -> Status:
         else None,
         warnings=warnings(context) + ([context.say("status.rulesLeftOut", count=left_out)] if left_out else []),
         unchecked=len(recheck.unchecked(context)),
+        waits=_waits(context, waiting),
     )

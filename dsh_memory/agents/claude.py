@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import json
 import re
 
+from dsh_memory.agents.client import Client, rows_in
 from dsh_memory.agents.transcript import Position, Reader, Row, text_of
+from dsh_memory.core.model import ModelError, ModelReply, ModelRequest
 from dsh_memory.store.records import Action
 
 _FILE_TOOLS = ("Read", "Write", "Edit", "MultiEdit", "NotebookEdit")
@@ -16,11 +19,12 @@ _INSERTED = re.compile(
 )
 _SLASH_COMMAND = re.compile(r"<command-(?:name|args)>(.*?)</command-", re.DOTALL)
 _EXIT = re.compile(r"Exit code (-?\d+)")
-
-
-def typed(text: str) -> str:
-    """What the user wrote of a message."""
-    return _INSERTED.sub("", text).strip()
+# No settings are read: their `env` could name another endpoint than the one that our environment has from the hook.
+_BARE_CALL = (
+    *("-p", "--safe-mode", "--tools=", "--setting-sources=", "--strict-mcp-config", "--disable-slash-commands"),
+    *("--no-session-persistence", "--input-format=stream-json", "--output-format=stream-json", "--verbose"),
+)
+_REFUSALS = {401: "AUTH", 403: "AUTH", 404: "UNKNOWN_MODEL", 429: "RATE_LIMIT"}
 
 
 class ClaudeReader(Reader):
@@ -56,7 +60,7 @@ class ClaudeReader(Reader):
     def _user(self, row: Row, marks: Row, text: str) -> None:
         is_inserted = marks.get("isMeta") or marks.get("isCompactSummary") or marks.get("promptSource") == "system"
         is_command = text.startswith("<command-")
-        words = " ".join(_SLASH_COMMAND.findall(text)) if is_command else typed(text)
+        words = " ".join(_SLASH_COMMAND.findall(text)) if is_command else _INSERTED.sub("", text).strip()
         self._end_reply()
         if words and not is_inserted and (marks.get("origin") or {}).get("kind", "human") == "human":
             self._branch(row)
@@ -99,3 +103,47 @@ class ClaudeReader(Reader):
 
 def _is_result(block: str | Row) -> bool:
     return isinstance(block, dict) and block.get("type") == "tool_result"
+
+
+class Claude(Client, frozen=True):
+    reader = ClaudeReader
+    title = "Claude Code"
+    manifest = ".claude-plugin"
+    failure_event = "PostToolUseFailure"
+    endpoint_variables = (
+        *("CLAUDE_CONFIG_DIR", "ANTHROPIC_BASE_URL"),
+        *("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY"),
+    )
+    logs_branch = True
+    install_verbs = ("install", "uninstall")
+    approval = "agents.approve.claude"
+
+    def size(self, text: str) -> int:
+        return len(text.encode("utf-16-le", "replace")) // 2  # as JavaScript counts
+
+    def typed(self, prompt: str) -> str:
+        return _INSERTED.sub("", prompt).strip()
+
+    def failure(self, event: Row) -> str:
+        return "" if event.get("is_interrupt") else str(event["error"])
+
+    def plugins(self) -> dict[str, bool]:
+        return {plugin["id"]: plugin["enabled"] for plugin in json.loads(self.output("plugin", "list", "--json"))}
+
+    def complete(self, request: ModelRequest, model: str) -> ModelReply:
+        # Without `client_composed`, an @path in the conversation would send that file along.
+        message = {"type": "user", "client_composed": True, "message": {"role": "user", "content": request.prompt}}
+        done = self.run(
+            *(*_BARE_CALL, f"--system-prompt={request.system}", *([f"--model={model}"] if model else [])),
+            stdin=json.dumps(message) + "\n",
+            seconds=request.seconds,
+            CLAUDE_CODE_MAX_OUTPUT_TOKENS=str(request.max_tokens),
+            CLAUDE_CODE_MAX_RETRIES="1",
+            MAX_THINKING_TOKENS="0",
+        )
+        result: Row = next((row for row in rows_in(done.stdout) if row.get("type") == "result"), {"is_error": True})
+        if result["is_error"]:
+            raise ModelError(_REFUSALS.get(result.get("api_error_status", 0), "CLIENT_FAILED"))
+        return ModelReply(
+            result["result"], sum(n for kind, n in result["usage"].items() if kind.endswith("put_tokens"))
+        )

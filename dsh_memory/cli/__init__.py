@@ -56,16 +56,23 @@ class Terminal:
             self._runtime.close()
 
 
-def _install(terminal: Terminal, profiles: tuple[str, ...], force: bool) -> Reply:
+def _install(terminal: Terminal, profiles: tuple[str, ...], force: bool, agent: str | None, distill: bool) -> Reply:
+    from dsh_memory.agents import install as agents
     from dsh_memory.host import install
 
+    if (distill and not agent) or (agent and (force or len(profiles) > 1)):
+        raise DshMemoryError("input.usage", usage="install --agent claude|codex [--distill] [--profile NAME]")
+    if agent:
+        return terminal.notices(agents.install(terminal.home, agent, next(iter(profiles), None), distill=distill))
     return terminal.notices(install.install(terminal.home, profiles, force=force))
 
 
-def _uninstall(terminal: Terminal, profiles: tuple[str, ...]) -> Reply:
+def _uninstall(terminal: Terminal, profiles: tuple[str, ...], agent: str | None) -> Reply:
+    from dsh_memory.agents import install as agents
     from dsh_memory.host import install
 
-    return terminal.notices(install.uninstall(terminal.home, profiles))
+    home = terminal.home
+    return terminal.notices(agents.uninstall(home, agent) if agent else install.uninstall(home, profiles))
 
 
 def _demo(terminal: Terminal) -> Reply:
@@ -158,9 +165,12 @@ def _export(terminal: Terminal, path: Path, all_projects: bool) -> Reply:
 
 
 def _doctor(terminal: Terminal) -> Reply:
+    from dsh_memory.agents import install as agents
     from dsh_memory.host import doctor
 
-    findings = doctor.examine(terminal.home, terminal.workspace, terminal.profile, terminal.language)
+    findings = doctor.examine(
+        terminal.home, terminal.workspace, terminal.profile, terminal.language, agents.examine(terminal.home)
+    )
     problems = sum(finding.level == "problem" for finding in findings)
     terminal.exit_code = int(problems > 0)
     lines = [f"[{terminal.say(f'doctor.level.{finding.level}')}] {finding.text}" for finding in findings]
@@ -228,8 +238,11 @@ def _build(home: Path, language: str) -> click.Group:
         text = words(command.help) if command.help in catalogue("en") else command.help
         add(command.name, partial(_chat_command, command), argument, *flags, text=text)
     profiles = click.Option(["--profile", "profiles"], multiple=True, help=words("cli.profile"))
-    add("install", _install, profiles, click.Option(["--force"], is_flag=True, help=words("cli.force")))
-    add("uninstall", _uninstall, profiles)
+    agent = click.Option(["--agent"], type=click.Choice(["claude", "codex"]), help=words("cli.agent"))
+    force = click.Option(["--force"], is_flag=True, help=words("cli.force"))
+    distill = click.Option(["--distill"], is_flag=True, help=words("cli.agentDistill"))
+    add("install", _install, profiles, force, agent, distill)
+    add("uninstall", _uninstall, profiles, agent)
     add("demo", _demo)
     add("recall", _recall, click.Argument(["message"], nargs=-1, required=True))
     add("config", _config, click.Argument(["words"], nargs=-1, metavar="[KEY | set KEY VALUE | unset KEY]"))

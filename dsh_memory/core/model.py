@@ -33,6 +33,16 @@ class ModelReply(Struct, frozen=True):
 Model = Callable[[ModelRequest], ModelReply | str]
 
 
+class AgentModel(Struct, frozen=True):
+    """A `Model` that is another agent's client. It takes only what was held with its `provider`."""
+
+    provider: str
+    complete: Callable[[ModelRequest, str], ModelReply]
+
+    def __call__(self, request: ModelRequest) -> ModelReply:
+        return self.complete(request, request.route.model if request.route else "")
+
+
 class ModelError(DshMemoryError):
     """A call that gave nothing usable. `code` is fixed, such as RATE_LIMIT, and never holds content."""
 

@@ -12,13 +12,14 @@ from msgspec.structs import replace
 
 from dsh_memory.core import model_answers
 from dsh_memory.core.context import Context
-from dsh_memory.core.model import ModelError, ModelReply, ModelRequest
-from dsh_memory.store import state
+from dsh_memory.core.model import AgentModel, ModelError, ModelReply, ModelRequest
+from dsh_memory.store import state, turns
 from dsh_memory.store.records import Route
 
 CLOSED = "CLOSED"  # the host was shutting down
+ELSEWHERE = "ELSEWHERE"  # the model is for another program to call, which is no failure
 # The request never reached a model, so it cost nothing and says nothing about the batch.
-NOT_SENT = ("NO_MODEL", "NO_ROUTE", "NO_ADAPTER", "NO_CLIENT", "BUDGET", CLOSED)
+NOT_SENT = ("NO_MODEL", "NO_ROUTE", "NO_ADAPTER", "NO_CLIENT", "BUDGET", CLOSED, ELSEWHERE)
 # The host left while the model wrote, as a one-shot run does. That is paid for, but is nobody's fault.
 INTERRUPTED = "INTERRUPTED"
 # The provider turned it away, whatever it held.
@@ -53,9 +54,17 @@ def estimate_tokens(text: str) -> int:
 def route_for(context: Context, held_with: Route | None) -> Route | None:
     """The model that the turns were held with, unless the settings name one."""
     settings = context.settings
-    if not settings.model:
+    # `model` alone names another model of the same provider in DSH, and means nothing to another agent.
+    if not settings.model or (turns.agent_of(held_with) and not settings.model_provider):
         return held_with
     return Route(settings.model_provider or (held_with.provider if held_with else ""), settings.model)
+
+
+def is_elsewhere(context: Context, route: Route | None) -> bool:
+    """DSH cannot call another agent's model, and an agent's client can call no model but its own."""
+    if isinstance(context.model, AgentModel):
+        return route is None or route.provider != context.model.provider
+    return bool(turns.agent_of(route)) and (context.host is not None or context.model is None)
 
 
 def _spend_file(context: Context) -> Path:
@@ -73,7 +82,7 @@ def count_rejections(context: Context, reasons: Counter[str]) -> None:
 
 
 def note_error(context: Context, code: str | None) -> None:
-    if code in (CLOSED, INTERRUPTED):  # an ordinary shutdown leaves nothing to mend
+    if code in (CLOSED, INTERRUPTED, ELSEWHERE):  # these leave nothing to mend
         return
     last = spend(context).last_error
     if code != (last and last.code) or code not in (None, *NOT_SENT):
@@ -106,6 +115,8 @@ def is_answering(context: Context, route: Route | None) -> bool:
 
 
 def _call(context: Context, request: ModelRequest) -> ModelReply:
+    if is_elsewhere(context, request.route):
+        raise ModelError(ELSEWHERE)
     if context.model is None:
         raise ModelError("NO_MODEL")
     today, sent = context.now().date(), estimate_tokens(request.system + request.prompt)

@@ -65,7 +65,7 @@ def write(
     try:
         _write(job, target, route, fresh, available)
     except ModelError as error:
-        if error.code == "NO_ROUTE":
+        if error.code in ("NO_ROUTE", model_calls.ELSEWHERE):
             job.skip(sources_of(fresh, "no_route"))
             return False
         job.failures[route] += _FAILURES_A_RUN if error.code in OUTAGES else 1

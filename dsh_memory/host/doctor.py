@@ -8,7 +8,7 @@ import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
@@ -29,8 +29,8 @@ from dsh_memory.store.places import locate, own_folder
 from dsh_memory.transfer import legacy
 
 Level = Literal["ok", "note", "problem"]
-Check = Literal["install", "host", "python", "plugins", "settings", "folders", "files", "index", "turns"]
-_Found = Iterator[tuple[Level, Check, Notice]]
+Check = Literal["install", "host", "python", "plugins", "settings", "folders", "files", "index", "turns", "agents"]
+Found = Iterator[tuple[Level, Check, Notice]]
 _STUCK_AFTER = dt.timedelta(days=1)
 _COMMAND_SECONDS = 60
 _VERSION = re.compile(r"(\d+)\.(\d+)\.(\d+)(?:-([\w.]+))?")
@@ -45,12 +45,17 @@ class Finding(Struct, frozen=True):
     text: str
 
 
-def examine(home: Path, workspace: Path, profile: str | None, language: str) -> list[Finding]:
-    found = [*_profiles(home, profile), *_host(home), *_memory(home, workspace, profile, language)]
+def examine(
+    home: Path, workspace: Path, profile: str | None, language: str, agents: Iterable[tuple[Level, Check, Notice]] = ()
+) -> list[Finding]:
+    """`agents` is what was found in other agents. Whoever uses one of those may well have no DSH."""
+    others = list(agents)
+    found = [*_profiles(home, profile, is_needed=not others), *_host(home), *others]
+    found += _memory(home, workspace, profile, language)
     return list(dict.fromkeys(Finding(level, check, notice.say(language)) for level, check, notice in found))
 
 
-def _profiles(home: Path, chosen: str | None) -> _Found:
+def _profiles(home: Path, chosen: str | None, *, is_needed: bool) -> Found:
     if chosen:
         profiles.check_known(home, chosen)
     installed, interpreters = False, set()
@@ -63,12 +68,12 @@ def _profiles(home: Path, chosen: str | None) -> _Found:
         except DshMemoryError as error:
             yield "problem", "install", error.notice
     if not installed and not chosen:
-        yield "problem", "install", Notice("doctor.notInstalled", {"home": str(home)})
+        yield "problem" if is_needed else "note", "install", Notice("doctor.notInstalled", {"home": str(home)})
     for python in sorted(interpreters):
         yield from _interpreter(home, python)
 
 
-def _profile(home: Path, found: profiles.Installation, *, is_chosen: bool) -> _Found:
+def _profile(home: Path, found: profiles.Installation, *, is_chosen: bool) -> Found:
     named = {"profile": found.profile, "patch": str(found.folder / patches.PATCH)}
     if found.foreign:
         yield "problem", "plugins", Notice("doctor.foreign", named)
@@ -104,7 +109,7 @@ def _output(command: list[str], home: Path) -> str:
     return (done.stderr if done.returncode else done.stdout).decode(errors="replace").strip().rpartition("\n")[2]
 
 
-def _interpreter(home: Path, python: str) -> _Found:
+def _interpreter(home: Path, python: str) -> Found:
     if not python:
         yield "note", "python", Notice("doctor.noPython")
     elif (said := _output([python, "-c", _PROBE], home)) == version():
@@ -123,7 +128,7 @@ def _order(found: re.Match[str]) -> tuple[object, ...]:
     return (*map(int, found.groups()[:3]), found[4] is None, parts)
 
 
-def _host(home: Path) -> _Found:
+def _host(home: Path) -> Found:
     wanted = msgspec.json.decode((BUNDLE_ROOT / "package.json").read_bytes())["engines"]["dsh"]
     command = shutil.which("dsh") or shutil.which("dsh", path=Path(sys.executable).parent)
     found = _VERSION.fullmatch(_output([command, "--version"], home).rpartition(" ")[2]) if command else None
@@ -143,7 +148,7 @@ def _error_of(key: str, value: object) -> Notice | None:
     return None
 
 
-def _checked(values: Mapping[str, Any], path: str) -> _Found:
+def _checked(values: Mapping[str, Any], path: str) -> Found:
     for key, value in values.items():
         if key not in config.schema():
             yield "note", "settings", Notice("doctor.unknownKey", {**config.unknown_key(str(key)).values, "path": path})
@@ -151,7 +156,7 @@ def _checked(values: Mapping[str, Any], path: str) -> _Found:
             yield "problem", "settings", Notice("doctor.wrongValue", {**error.values, "path": path})
 
 
-def _memory(home: Path, workspace: Path, profile: str | None, language: str) -> _Found:
+def _memory(home: Path, workspace: Path, profile: str | None, language: str) -> Found:
     values: dict[str, Any] = {}
     try:
         with disk.explained(home):
@@ -181,7 +186,7 @@ def _memory(home: Path, workspace: Path, profile: str | None, language: str) -> 
     yield from _turns(project, language)
 
 
-def _layer(layer: Layer) -> _Found:
+def _layer(layer: Layer) -> Found:
     named = {"path": str(layer.root)}
     try:
         scaffold.check_format(layer)
@@ -218,15 +223,16 @@ def _working_files(layer: Layer) -> list[str]:
     return [".gitignore", ".gitattributes", ".removed", *(path.relative_to(layer.root).as_posix() for path in found)]
 
 
-def _turns(layer: Layer, language: str) -> _Found:
+def _turns(layer: Layer, language: str) -> Found:
     waiting = [turn for known in turns.by_conversation(turns.pending(layer)).values() for turn in known]
+    due = [turn for turn in waiting if not turns.awaits_choice(layer, turn[0])]
     retries = state.load(layer.cache / "retries.json", state.Retries)
     limit = (dt.datetime.now(dt.timezone.utc) - _STUCK_AFTER).timestamp()
     # An imported turn is old from the start, so it is stuck once the queue has stood still.
     stood_still = (layer.stamp(turns.PENDING) or (0,))[0] / 1e9 < limit
     stuck = [
         turn
-        for turn in waiting
+        for turn in due
         if queue.is_set_aside(retries, turn) or (stood_still if turn[0].imported else turn[0].time.timestamp() < limit)
     ]
     failure = state.load(layer.state_dir / "spend.json", state.Spend).last_error

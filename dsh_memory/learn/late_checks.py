@@ -38,6 +38,8 @@ def run(context: Context, items: list[recheck.Item], total: Distilled, *, insist
         try:
             recheck.check(context, of_session, total)
         except ModelError as error:
+            if error.code == model_calls.ELSEWHERE:
+                continue
             code = failure = error.code
         is_left = any(item in of_session for item in recheck.unchecked(context))
         with state.updating_retries(context.project) as known:

@@ -121,9 +121,13 @@ class _Names:
         self.conversation, self.turn = disk.digest(first.session), disk.digest(first.key)
 
 
+def _is_ours(context: Context, message: Logged) -> bool:
+    return not model_calls.is_elsewhere(context, model_calls.route_for(context, message.route))
+
+
 def _next_batch(context: Context, tried: set[str], automatic: bool) -> Batch:
     known, now = state.retries(context.project), context.now()
-    conversations = by_conversation(turns.pending(context.project)).values()
+    conversations = by_conversation(m for m in turns.pending(context.project) if _is_ours(context, m)).values()
     fresh = ([turn for turn in waiting if not is_set_aside(known, turn)] for waiting in conversations)
     due = [
         first_batch(waiting, known)
@@ -256,5 +260,10 @@ def _summarise_new_turns(context: Context) -> None:
     for turn in pending_turns(context):
         first = turn[0]
         is_new = first.turn and episodes.section_id(first.session, first.turn) not in sections.read(context.project)
-        if is_new and not (first.imported or strangers.among(turn)) and not summarise_turn(context, turn):
+        if (
+            is_new
+            and not (first.imported or strangers.among(turn))
+            and _is_ours(context, first)
+            and not summarise_turn(context, turn)
+        ):
             return

@@ -199,7 +199,9 @@ class Runtime:
         if self._is_silent(workspace, prompt.session):
             return []
         with self._lock:
-            prompt = Prompt(prompt.session, query_text(prompt.text), self._previous.pop(prompt.session, ""))
+            prompt = Prompt(
+                prompt.session, query_text(prompt.text), self._previous.pop(prompt.session, prompt.previous)
+            )
             latest = (prompt.session, prompt.text or prompt.previous)
             self._previous = dict([*self._previous.items(), latest][-_REMEMBERED_PROMPTS:])
         memory = self.memory(workspace).for_session(prompt.session)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 from dsh_memory.store import disk, strangers
 from dsh_memory.store.layer import Layer
-from dsh_memory.store.records import Logged
+from dsh_memory.store.records import Logged, Route
 from dsh_memory.store.transaction import Transaction
 from dsh_memory.text.redact import redact
 from dsh_memory.text.strings import clip, well_formed
@@ -113,6 +113,17 @@ def pending(layer: Layer) -> list[Logged]:
     return queued if layer.accepted else [message for message in queued if message.machine == layer.machine]
 
 
+def agent_of(route: Route | None) -> str:
+    """`claude` or `codex` for a turn that was held there, whose provider is `agent:<name>[@<endpoint>]`."""
+    return route.provider.removeprefix("agent:").partition("@")[0] if route and route.provider[:6] == "agent:" else ""
+
+
+def awaits_choice(layer: Layer, message: Logged) -> bool:
+    """Whether it was held in another agent, and the user has not yet said who may distil it."""
+    agent, settings = agent_of(message.route), layer.settings
+    return bool(agent) and agent not in settings.agent_distill and not (settings.model and settings.model_provider)
+
+
 def dequeue(transaction: Transaction, keys: Collection[str]) -> None:
     transaction.drop_records(PENDING, Logged, lambda message: message.key in keys)
 
@@ -129,7 +140,10 @@ def expire(transaction: Transaction, today: dt.date, spared: Collection[str]) ->
     def is_old(message: Logged) -> bool:
         return not message.imported and 0 < settings.raw_keep_days < (today - message.time.date()).days
 
-    waiting = {m.key for m in layer.records(PENDING, Logged) if settings.distill_every_turns or not is_old(m)}
+    def is_wanted(message: Logged) -> bool:
+        return not is_old(message) or (settings.distill_every_turns > 0 and not awaits_choice(layer, message))
+
+    waiting = {message.key for message in layer.records(PENDING, Logged) if is_wanted(message)}
     transaction.drop_records(PENDING, Logged, lambda message: message.key not in waiting)
     waiting.update(spared)
     return sum(

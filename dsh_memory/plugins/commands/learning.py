@@ -15,7 +15,9 @@ _PAGE = 20
 @command("distill")
 def distill(call: Call, words: str, flags: set[str]) -> Reply:
     result = call.memory.distill()
-    return outcome(Wording(call.memory).distilled(result), result)
+    waits = call.memory.status().waits if result.pending else []
+    has_news = result.error or result.turns or result.checked or not waits
+    return outcome("\n".join([Wording(call.memory).distilled(result), *waits] if has_news else waits), result)
 
 
 @command("review", "[page]")

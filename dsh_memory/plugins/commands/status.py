@@ -19,6 +19,7 @@ def status(call: Call, words: str, flags: set[str]) -> Reply:
         say("status.folders", project=found.project_folder, shared=found.global_folder),
         say("status.notes", notes=kinds or 0, held=found.held),
         say("status.pending", count=found.pending_turns),
+        *found.waits,
         found.unchecked and say("status.unchecked", count=found.unchecked),
         found.set_aside and say("status.setAside", count=found.set_aside),
         say("status.spend", calls=found.calls, tokens=found.tokens, budget=found.budget),

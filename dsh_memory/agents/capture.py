@@ -1,0 +1,130 @@
+"""Records what a transcript has gained. A bookmark for each open conversation says how far that has come."""
+
+from __future__ import annotations
+
+import datetime as dt
+import os
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+from msgspec.structs import replace
+
+from dsh_memory.agents import CLIENTS
+from dsh_memory.agents.client import folder_in
+from dsh_memory.agents.transcript import Position, Reader
+from dsh_memory.i18n import DshMemoryError
+from dsh_memory.store import disk, git
+from dsh_memory.store.records import Message, Turn
+
+if TYPE_CHECKING:
+    from dsh_memory.runtime import Runtime
+
+_IDLE_SECONDS = 600
+_STALE_SECONDS = 7 * 86_400
+_CATCH_UP_SECONDS = 1.5
+
+
+class Bookmark(msgspec.Struct):
+    agent: str
+    session: str  # our name for it
+    transcript: str
+    workspace: str  # where it was opened: the model's `cd` must not lead to another project's memory
+    provider: str
+    opened: dt.datetime
+    is_resumed: bool  # what ended before it was opened was recorded then, or was never meant to be
+    is_new_fork: bool = False
+    last_turn: Position = msgspec.field(default_factory=Position)
+    recorded: int = 0  # bytes
+
+    @property
+    def unread(self) -> int:
+        return (disk.stamp(self.transcript) or (0, 0, 0))[1] - self.recorded
+
+
+def _path(home: Path, session: str) -> Path:
+    return folder_in(home) / "open" / f"{disk.digest(session)}.json"
+
+
+def bookmark_of(home: Path, session: str) -> Bookmark | None:
+    return disk.decode_line(disk.read_bytes(_path(home, session)), Bookmark)
+
+
+def bookmarks(home: Path) -> Iterator[Bookmark]:
+    found = (disk.decode_line(disk.read_bytes(path), Bookmark) for path in folder_in(home).glob("open/*.json"))
+    return filter(None, found)
+
+
+def save(home: Path, mark: Bookmark) -> None:
+    with disk.explained(path := _path(home, mark.session)):
+        disk.replace(path, msgspec.json.encode(mark))
+
+
+def close(home: Path, mark: Bookmark) -> None:
+    _path(home, mark.session).unlink(missing_ok=True)
+
+
+def read(mark: Bookmark) -> tuple[Reader, Iterator[Turn]]:
+    """The turns from the last recorded one on. A line that is still being written is left for the next time."""
+    reader = CLIENTS[mark.agent].reader(mark.last_turn if mark.unread >= 0 else None)
+
+    def lines() -> Iterator[bytes]:
+        with suppress(FileNotFoundError), open(mark.transcript, "rb") as file:
+            file.seek(reader.at.offset)
+            yield from (line for line in file if line.endswith(b"\n"))
+
+    return reader, reader.turns(lines(), mark.recorded)
+
+
+def open_turn(home: Path, client_session: str) -> tuple[str, str, list[Message]] | None:
+    """Our name for a conversation that the hooks follow, its workspace, and the user's words in its latest turn."""
+    for client in CLIENTS.values():
+        if mark := bookmark_of(home, client.reader.session_name(client_session)):
+            latest = [turn.messages[:1] for turn in read(mark)[1] if not turn.subagent][-1:]
+            return mark.session, mark.workspace, latest[0] if latest else []
+    return None
+
+
+def inherit(runtime: Runtime, mark: Bookmark) -> None:
+    """Give a fork what its parent had, as soon as its transcript names that."""
+    if mark.is_new_fork:
+        reader, turns = read(mark)
+        if any(reader.at.parent for _ in turns) or reader.at.parent:
+            runtime.branched(mark.workspace, mark.session, reader.session_name(reader.at.parent), mark.opened)
+            mark.is_new_fork = False
+            save(runtime.home, mark)
+
+
+def record(runtime: Runtime, mark: Bookmark) -> Reader | None:
+    """Returns the reader, if there was anything to read. Reading a turn twice stores it once."""
+    if not mark.unread or not os.path.exists(mark.transcript):
+        return None
+    inherit(runtime, mark)
+    reader, turns = read(mark)
+    branch = "" if CLIENTS[mark.agent].logs_branch else git.branch_of(Path(mark.workspace))
+    for turn in turns:
+        if turn.route and not (mark.is_resumed and turn.messages[-1].time < mark.opened):
+            messages = [replace(message, branch=branch or message.branch) for message in turn.messages]
+            route = replace(turn.route, provider=mark.provider)
+            runtime.turn_end(mark.workspace, replace(turn, messages=messages, route=route))
+            save(runtime.home, replace(mark, last_turn=reader.last_turn))  # the deadline may end a long backlog
+    mark.last_turn, mark.recorded = reader.last_turn, reader.at.offset
+    save(runtime.home, mark)
+    return reader
+
+
+def catch_up(runtime: Runtime, workspace: str) -> None:
+    """Record what no hook was called for, as after a crash: here at once, and elsewhere when it has lain idle."""
+    deadline = time.monotonic() + _CATCH_UP_SECONDS
+    for mark in sorted(bookmarks(runtime.home), key=lambda mark: mark.workspace != workspace):
+        changed = max((disk.stamp(mark.transcript) or (0,))[0] / 1e9, mark.opened.timestamp())
+        idle = time.time() - changed
+        if time.monotonic() < deadline and (mark.workspace == workspace or idle > _IDLE_SECONDS):
+            with suppress(DshMemoryError):  # another project's trouble must not cost this one its snapshot
+                if os.path.isdir(mark.workspace):
+                    record(runtime, mark)
+                if idle > _STALE_SECONDS:
+                    close(runtime.home, mark)
