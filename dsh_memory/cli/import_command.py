@@ -26,7 +26,7 @@ from dsh_memory.transfer.batch import Progress, escape_filename
 _IMPLIED: dict[str, dict[str, Any]] = {
     patches.LAYERED: {"timeZone": "Asia/Shanghai"},
     patches.THREE_LAYER: {},
-    patches.DREAMING: {"autoRecallTrust": "published"},
+    patches.DREAMING: {"autoRecallTrust": "published", "timeZone": "Asia/Shanghai"},
 }
 _GLOBAL_FOLDERS = ("root", "legacyRoot")
 
@@ -155,18 +155,23 @@ def _from_plugins(home: Path, profile: str | None, plugins: list[str], has_dream
     """Settings that have one of our names, whatever their case, from plugins that are on or off."""
     ours = {key.lower(): key for key in config.schema()}
     offer, disputed = _Offer(), set[str]()
-    used = {patches.DREAMING} if has_dreaming_state else set()
+    dreamings = from_dreaming.settings(home)
+    configs: list[tuple[str, Mapping[Any, Any]]] = (
+        [(patches.DREAMING, dreamings)] if dreamings or has_dreaming_state else []
+    )
     for name in [profile] if profile else profiles.existing(home):
-        for plugin, row in patches.rows(home, profiles.inspect(home, name)).items():
-            used |= {plugin} & set(plugins)
-            for given, value in row.config.items() if plugin in plugins else ():
-                key = ours.get(re.sub("[-_]", "", str(given)).lower())
-                if key is None or (key in _GLOBAL_FOLDERS and plugin != patches.THREE_LAYER):
-                    offer.refuse("carry.unknown", str(given), plugin)
-                elif offer.values.get(key, value) != value:
-                    disputed.add(key)
-                else:
-                    offer.add(key, value, plugin)
+        rows = patches.rows(home, profiles.inspect(home, name))
+        configs += ((plugin, row.config) for plugin, row in rows.items() if plugin in plugins)
+    for plugin, values in configs:
+        for given, value in values.items():
+            key = ours.get(re.sub("[-_]", "", str(given)).lower())
+            if key is None or (key in _GLOBAL_FOLDERS and plugin != patches.THREE_LAYER):
+                offer.refuse("carry.unknown", str(given), plugin)
+            elif offer.values.get(key, value) != value:
+                disputed.add(key)
+            else:
+                offer.add(key, value, plugin)
+    used = {plugin for plugin, _ in configs}
     unusable = {notice.values["name"] for notice in offer.notices}
     implied = {key: value for plugin in sorted(used) for key, value in _IMPLIED[plugin].items() if key not in unusable}
     offer.values = {key: value for key, value in (implied | offer.values).items() if key not in disputed}

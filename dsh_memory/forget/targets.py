@@ -16,6 +16,7 @@ from dsh_memory.store import (
     ledger,
     markdown,
     notes,
+    outline,
     receipts,
     scrub,
     sections,
@@ -85,7 +86,9 @@ def _has_session(layer: Layer, session: str) -> bool:
 
 def _holding(layer: Layer, texts: Iterable[str]) -> list[str]:
     """The note files that may have a line with one of these texts. A masked secret stands there unmasked."""
-    sieve = Sieve(folded(text.partition("[redacted")[0]) for text in texts)
+    # A note's context may stand on other lines.
+    ends = (text.removeprefix(outline.context_in(text, outline.colons(text))) for text in texts)
+    sieve = Sieve(folded(text.partition("[redacted")[0]) for text in ends)
     return [name for name in notes.files(layer) if layer.stamp(name) and may_hold(str(layer.path(name)), sieve)]
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime as dt
 import re
+import unicodedata
 from collections.abc import Iterable
 from typing import Literal
 
@@ -21,7 +22,7 @@ _START = re.compile(r"[a-z]+|\d+|\S")
 
 
 class Exclusion(Struct, frozen=True, omit_defaults=True):
-    what: Literal["message", "session", "note", "text", "echo", "off", "on"]
+    what: Literal["message", "session", "note", "text", "echo", "off", "on", "fact"]
     hash: str
     time: dt.datetime
     length: int = 0  # text: of the folded phrase
@@ -44,6 +45,12 @@ def said_in(message: Message) -> str:
     return f"{message.text}\n{actions.text_of(message.actions)}" if message.actions else message.text
 
 
+def _fact_hash(scope: str, text: str) -> str:
+    """The id that dsh-memory-dreaming gives a fact."""
+    letters = (c for c in unicodedata.normalize("NFKC", text).lower() if unicodedata.category(c)[0] not in "PS")
+    return disk.digest(scope + "\0" + "".join("".join(letters).split()), 64)
+
+
 def add(transaction: Transaction, exclusions: Iterable[Exclusion]) -> None:
     transaction.log(FILE, exclusions)
 
@@ -54,6 +61,7 @@ class Exclusions:
     def __init__(self, entries: list[Exclusion]) -> None:
         self._until = {(entry.what, entry.hash): entry.time.timestamp() for entry in entries}
         self._phrases = [entry for entry in entries if entry.what == "text"]
+        self._scopes = {entry.salt for entry in entries if entry.what == "fact"}
         self._switches: dict[str, list[Exclusion]] = {}
         for entry in entries:
             if entry.what in ("off", "on"):
@@ -93,6 +101,8 @@ class Exclusions:
             return False
         since = time.timestamp() if time else 0.0
         if since < self._until.get(("note", disk.digest(markdown.text_hash(text))), float("-inf")):
+            return True
+        if any(since < self._until.get(("fact", _fact_hash(scope, text)), float("-inf")) for scope in self._scopes):
             return True
         wanted = [entry for entry in self._phrases if since < entry.time.timestamp()]
         folded = strings.folded(text) if wanted else ""

@@ -148,6 +148,11 @@ def in_file(layer: Layer, name: str) -> list[Note]:
     return layer.cached(("notes", name), (layer.stamp(name), layer.stamp(removals.FILE)), parse)
 
 
+def is_hidden(note: Note, known: ledger.Ledger) -> bool:
+    """Whether an import took it out of use, although its block still stands in MEMORY.md."""
+    return note.place == "published" and note.id in known.removed and known.removed[note.id].reason == "hidden"
+
+
 class Notebook:
     """A layer's notes at one moment."""
 
@@ -155,6 +160,8 @@ class Notebook:
         self.live: dict[str, Note] = {}  # published, current or overflowed: what is still held to be true
         self.retired: list[Note] = []  # replaced or expired; a note is here once for each period
         for note in found:
+            if is_hidden(note, known):
+                continue
             latest = known.latest.get(note.id)
             if not accepted and note.id not in known.vouched:
                 note = replace(note, trust="inferred")

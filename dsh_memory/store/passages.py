@@ -168,13 +168,14 @@ def _midnight(layer: Layer, day: dt.date | None) -> dt.datetime | None:
 
 
 def _notes(layer: Layer, name: str) -> Iterator[Passage]:
-    cues = ledger.read(layer).cues
+    known = ledger.read(layer)
+    cues = known.cues
     for note in notes.in_file(layer, name):
         time = _midnight(layer, note.date)
         if note.place in ("replaced", "expired"):
             key = f"archive:{note.id}:{note.date}:{note.until}"
             yield Passage(key, note.id, "archive", note.text, time, recallable=False)
-        else:
+        elif not notes.is_hidden(note, known):
             yield Passage(
                 f"note:{note.id}", note.id, "note", note.text, time, cues=cues.get(note.id, ()), is_rule=note.is_rule
             )

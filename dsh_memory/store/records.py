@@ -170,7 +170,6 @@ class Passage(Struct, frozen=True, omit_defaults=True):
     speaker: str = ""
     turn: int = 0
     recallable: bool = True  # False: found by search alone, as a replaced or expired note is
-    heading: str = ""  # a note is also found by the heading that a person put it under
     cues: tuple[str, ...] = ()  # other words that a note or an episode is found by
     actions: str = ""  # what was done for a reply, one action a line
     opening: str = ""  # an episode: the id of the message that began its exchange

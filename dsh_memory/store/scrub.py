@@ -315,4 +315,6 @@ def is_forgotten_entry(layer: Layer, name: str, entry: markdown.Entry, forgotten
         return True
     if turn := episode_id(layer, name, entry):
         return turn in forgotten.episodes
+    if forgotten.notes and (entry.context or "under" in entry.marks) and (kind := notes.kind_of(layer, name)):
+        return notes.among(notes.note_of(layer, name, kind, entry), notes.read(layer).live).id in forgotten.notes
     return bool(entry.text and forgotten.notes) and notes.note_id(redact(entry.text)) in forgotten.notes

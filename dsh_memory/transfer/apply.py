@@ -56,6 +56,7 @@ def store_import(
                 _restore(editor, part, imported, counts)
             _store_prose(editor, part, counts)
             _store_records(editor, part, counts)
+            _hide(editor, part, counts)
             if not whole:
                 _Notes(editor, counts).store(part.notes)
     for part in parts:
@@ -68,7 +69,7 @@ def _layer(context: Context, part: LayerImport) -> Layer:
 
 
 def _has_more_than_messages(part: LayerImport) -> bool:
-    records = (part.changes, part.sections, part.tasks, part.foreign_lines)
+    records = (part.changes, part.sections, part.tasks, part.foreign_lines, part.hidden)
     return any((part.notes, part.documents, part.originals, *records))
 
 
@@ -107,6 +108,16 @@ def _restore(editor: Editor, part: LayerImport, imported: ImportSource, counts: 
             imported.left_out = {path: why for path, why in imported.left_out.items() if not path.endswith(ending)}
     counts.new.update(map(_item, part.notes))
     counts.new["quotes"] += sum(len(incoming.evidence) for incoming in part.notes)
+
+
+def _hide(editor: Editor, part: LayerImport, counts: ImportCounts) -> None:
+    """On record only, since MEMORY.md is the other plugin's file too."""
+    for note in part.hidden:
+        if note.id in editor.live and note.id not in editor.ledger.vouched:
+            del editor.live[note.id]
+            made = ledger.Change(editor.id, editor.now, "import", "remove", editor.layer.machine, note, reason="hidden")
+            editor.changes.append(made)
+            counts.new["exclusions"] += 1
 
 
 def _store_prose(editor: Editor, part: LayerImport, counts: ImportCounts) -> None:
@@ -175,6 +186,15 @@ class _Notes:
     def _current(self, incoming: IncomingNote) -> None:
         note, editor = incoming.note, self.editor
         twin = editor.live.get(note.id)
+        plain = editor.live.get(notes.note_id(notes.own_words(note))) if note.context else None
+        if plain and plain.text == note.text:  # it has outlived the twin that it was told apart from
+            note, twin = replace(note, id=plain.id), plain
+        was_under = editor.ledger.topics.get(note.id)
+        if twin and note.context and (twin.text, was_under) == (notes.own_words(note), incoming.topic):
+            # The first release kept a heading only as the topic. Importing the file again mends that.
+            editor.put("edit", twin, replace(twin, text=note.text, context=note.context))
+            self.counts.new["notes"] += 1
+            return
         if twin and twin.context != note.context:
             note = notes.among(note, editor.live)
             incoming = replace(incoming, note=note)

@@ -44,6 +44,7 @@ class LayerImport(Struct):
     queued: list[Logged] = []
     foreign_lines: dict[str, list[bytes]] = {}  # of another plugin's logs
     exclusions: list[Exclusion] = []
+    hidden: list[Note] = []  # published notes that another plugin no longer showed, yet left in MEMORY.md
     seen: dict[str, bytes] = {}
     # An export's note files and working state as they were. A blank layer takes these instead of `notes`.
     originals: dict[str, bytes] = {}

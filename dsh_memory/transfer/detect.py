@@ -37,7 +37,7 @@ def form_of(path: Path) -> Form:
         return "export"
     if suffix in (".jsonl", ".ndjson", ".json") or start.lstrip(b"\xef\xbb\xbf \r\n").startswith(b'{"'):
         return "messages"
-    if suffix in from_markdown.SUFFIXES:
+    if (suffix or path.name) in from_markdown.SUFFIXES:
         return "markdown"
     raise DshMemoryError("import.unknown", path=str(path))
 
@@ -52,10 +52,11 @@ def read(context: Context, path: Path, choices: Choices) -> ImportSource:
     # Named with --global, a part of the project's memory is a source like any other.
     local = (project.root, project.path(PUBLISHED), project.path(DREAMS))
     own = [context.global_layer.root, *(place for place in local if not (choices.to_global and place == path))]
+    has_own_rules = path in (project.project, project.path(PUBLISHED)) and not choices.to_global
+    rules = from_markdown.read_rules(project.path(PUBLISHED), target) if has_own_rules else []
     if path in own or (path == project.project and project.root.is_dir() and not choices.to_global):
-        return ImportSource(
-            "inPlace", remarks=from_folder.unread(_not_memory(context, path, own)) if path.is_dir() else []
-        )
+        unread = from_folder.unread(_not_memory(context, path, own)) if path.is_dir() else []
+        return ImportSource("markdown" if rules else "inPlace", rules, remarks=unread)
     if form == "dreaming":
         return from_dreaming.read_state(context, path, [*choices.workspaces, project.project or path], choices.presets)
     if form == "export":
@@ -70,7 +71,9 @@ def read(context: Context, path: Path, choices: Choices) -> ImportSource:
         if folder not in own and outside_files.is_memory_folder(folder):
             is_global = (folder / "long-term").is_dir()
             return from_folder.read_folder(folder, context.layer("global") if is_global else target)
-    return from_markdown.read_tree(path, target, [*own, context.state_dir])
+    tree = from_markdown.read_tree(path, target, [*own, context.state_dir])
+    tree.parts += rules
+    return tree
 
 
 def _not_memory(context: Context, folder: Path, own: list[Path]) -> Iterator[str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime as dt
 import json
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal, TypeVar
@@ -16,7 +17,7 @@ from dsh_memory.core.context import Context
 from dsh_memory.evidence import grounds
 from dsh_memory.i18n import DshMemoryError, Notice
 from dsh_memory.search import foreign_sqlite
-from dsh_memory.store import blocks, disk, exclusions, notes, tasks
+from dsh_memory.store import blocks, disk, exclusions, markdown, notes, outside_files, tasks
 from dsh_memory.store.layer import PUBLISHED
 from dsh_memory.store.ledger import Doubt
 from dsh_memory.store.records import Evidence, Kind, Note, message_key
@@ -28,6 +29,8 @@ from dsh_memory.transfer.batch import ImportSource, IncomingNote, LayerImport
 T = TypeVar("T")
 Milliseconds = Annotated[float, Meta(ge=0, le=10**14)]
 STATE = "memory-dreaming/state.sqlite"  # under $DSH_HOME
+CONFIG = "../plugins/dsh-memory-dreaming/config.json"
+_RENAMED = {"autoRecallMaxItems": "recallLimit", "autoRecallMaxChars": "recallChars"}
 _PRESETS = ("agent", "standard", "minimal", "ptc", "cordis")
 _TABLES = ("candidates", "sources", "forgotten", "memory_tasks", "memory_task_events")
 _KINDS: dict[str, Kind] = {
@@ -82,6 +85,21 @@ class _Event(Struct):
     quote: str = ""
 
 
+def settings(home: Path) -> dict[str, object]:
+    """Its settings as we would write them, without those that are not set."""
+    path = (home / CONFIG).resolve()
+    text = disk.decode_text(outside_files.read(path), str(path)) if path.is_file() else "{}"
+    try:
+        given = msgspec.json.decode(text.removeprefix(markdown.BOM), type=dict[str, object])
+    except msgspec.DecodeError as error:
+        raise DshMemoryError("import.damaged", path=str(path), cause=str(error)) from None
+    return {
+        _RENAMED.get(key, key): re.sub(r"^(\d\d:\d\d):\d\d$", r"\1", value) if isinstance(value, str) else value
+        for key, value in given.items()
+        if value != "" and key != "schemaVersion"
+    }
+
+
 def scope_of(workspace: Path, preset: str) -> str:
     return disk.digest(json.dumps([str(workspace).lower(), preset], separators=(",", ":"), ensure_ascii=False), 64)
 
@@ -99,6 +117,7 @@ def read_state(context: Context, path: Path, workspaces: Sequence[Path], presets
         except msgspec.ValidationError as error:
             raise DshMemoryError("import.damaged", path=str(path), cause=f"{table}: {error}") from None
 
+    presets = [*presets, str(settings(context.home).get("agentPreset", _PRESETS[0]))]
     mine = {scope_of(folder, preset): preset for folder in workspaces for preset in (*_PRESETS, *presets)}
     candidates, known_tasks = (
         sorted(rows("candidates", _Candidate), key=lambda c: c.created),
@@ -112,15 +131,24 @@ def read_state(context: Context, path: Path, workspaces: Sequence[Path], presets
     layer_import = LayerImport("project")
     # Off from the start: nothing of the conversation is learnt, also if it goes on, until the user says `on`.
     layer_import.exclusions = [exclusions.of("off", row.session, _EPOCH) for row in rows("forgotten", _Excluded)]
+    forgotten = [candidate for candidate in candidates if candidate.state == "forgotten"]
     layer_import.exclusions += (
         exclusions.of("message", message_key(item.session, item.message), _EPOCH)
-        for candidate in candidates
-        if candidate.state == "forgotten"
+        for candidate in forgotten
         for item in quotes.get(candidate.id, ())
+    )
+    # Only a hash is left of a forgotten fact, and not even the time when it was forgotten.
+    had = {entry.hash for entry in context.global_layer.records(exclusions.FILE, exclusions.Exclusion)}
+    layer_import.exclusions += (
+        exclusions.Exclusion("fact", str(c.id), context.now(), salt=c.scope) for c in forgotten if c.id not in had
     )
     wanted = [c for c in candidates if c.scope in mine and c.state != "forgotten" and c.text.strip()]
     in_place = _published(context)
     layer_import.notes = [_incoming(context, c, wanted, quotes.get(c.id, []), in_place) for c in wanted]
+    excluded = {row.session for row in rows("forgotten", _Excluded)}
+    hidden = [a for a in layer_import.notes if any(item.session in excluded for item in a.evidence)]
+    layer_import.hidden = [incoming.note for incoming in hidden if incoming.note.place == "published"]
+    layer_import.notes = [incoming for incoming in layer_import.notes if incoming.note not in layer_import.hidden]
     layer_import.tasks = _task_events(
         context, [t for t in known_tasks if t.scope in mine], rows("memory_task_events", _Event)
     )

@@ -165,3 +165,34 @@ def test_layereds_default_zone_is_carried_over_and_profiles_that_disagree_are_as
     assert (settings.time_zone, settings.episode_summary, settings.raw_keep_days) == ("Asia/Shanghai", "off", 30)
     cli("import", "--profile", "sdk")
     assert world.memory.settings.raw_keep_days == 9
+
+
+def test_dreamings_own_settings_file_is_carried_over(world, cli, state):
+    world.configure(timeZone=None)
+    given = {"dailyTime": "23:50:00", "autoRecallMaxItems": 5, "model": "", "agentPreset": "mine", "maxSessions": 30}
+    put(world.home.parent, {"plugins/dsh-memory-dreaming/config.json": json.dumps(given)})
+    state.candidate("The otter is grey", preset="mine")
+    report = cli("import")
+    settings = world.memory.settings
+    assert (settings.daily_time, settings.recall_limit, settings.time_zone) == ("23:50", 5, "Asia/Shanghai")
+    assert "maxSessions" in report and world.texts() == ["The otter is grey"]
+
+
+def test_a_fact_that_dreaming_forgot_does_not_come_back(world, cli, state, tmp_path):
+    key = hashlib.sha256(f"{state.scope()}\0thekilniselectric".encode()).hexdigest()
+    state.insert("candidates", key, state.scope(), "forgotten", "", "project", 1, "forgotten", MARCH_4, 0, "[]", None)
+    cli("import")
+    assert cli.json("import")["new"] == {}
+    cli("import", put(tmp_path, {"old.md": "- The kiln is electric!\n- The ferry is blue\n"}) / "old.md")
+    assert world.texts() == ["The ferry is blue"]
+
+
+def test_a_published_fact_of_an_excluded_conversation_stays_hidden(world, cli, state):
+    key = state.candidate("The kiln is electric", "promoted", session="x")
+    state.insert("forgotten", state.scope(), "x")
+    text = block(key, "- The kiln is electric\n  来源：x#12")
+    put(world.project, {"MEMORY.md": text})
+    cli("import")
+    assert world.texts() == [] and not world.memory.search("kiln") and "kiln" not in world.memory.snapshot()
+    assert cli.json("import")["new"] == {}
+    assert (world.project / "MEMORY.md").read_text(encoding="utf-8") == text
