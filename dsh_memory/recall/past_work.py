@@ -36,7 +36,8 @@ def changes_to(context: Context, path: str, limit: int = 50) -> list[Work]:
     """The turns that changed a file or something in a folder, newest first. The start of `path` may be left out."""
     groups = [terms(work.CHANGED), *([term] for term in set(terms(path)))]
     wanted = f"/{path.strip('/')}/"
-    found = (done for done, _ in _having(context, groups, lambda *_: True) if not done.command)
+    hidden = set() if context.session is None else visibility.withheld(context)
+    found = (done for done, _ in _having(context, groups, lambda *_: True) if not (done.command or done.id in hidden))
     return list(islice((done for done in found if any(wanted in f"/{name}/" for name in done.files)), limit))
 
 

@@ -125,3 +125,16 @@ def test_steering_keeps_the_first_answer_and_a_failed_turn_its_last_prose(home, 
     assert said[4:] == ["Why does it fail?", "The cause is the lock file."]
     assert len({line["turn"] for line in home.logged()[:4]}) == 1
     assert home.logged()[-1]["actions"][0] == {"tool": "edit", "target": "a.txt"}
+
+
+def test_a_backfill_has_the_actions_and_branch_of_a_conversation_from_before_the_install(home, model):
+    git(home.workspace, "init", "-q", "-b", "atlas")
+    with home.sdk() as dsh:
+        model.script(call("write", file_path="src/a.txt", content="a"), Reply("Written."))
+        dsh.run("Write it.", session_id="old")
+    home.install("sdk")
+    with home.sdk() as dsh:
+        dsh.run("hello", session_id="new")
+        dsh.command("new", "/memory backfill --yes")
+        reply = eventually(lambda: [line for line in home.logged() if line["text"] == "Written."])[0]
+    assert (reply["actions"], reply["branch"]) == ([{"tool": "edit", "target": "src/a.txt"}], "atlas")
