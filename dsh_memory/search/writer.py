@@ -206,7 +206,7 @@ class _Batch:
 def _fields(passage: Passage) -> tuple[str, str]:
     """What a passage says, and what else it is found by."""
     if passage.source != "message":
-        return passage.text, "\n".join([*passage.cues, *_shared(passage.cues)])
+        return f"{passage.text}\n{passage.heading}".strip(), "\n".join([*passage.cues, *_shared(passage.cues)])
     parts = _CODE.split(envelope.opened(passage.text))
     return "\n".join(parts[::2]), "\n".join([*parts[1::2], passage.actions])
 

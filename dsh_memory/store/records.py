@@ -170,6 +170,7 @@ class Passage(Struct, frozen=True, omit_defaults=True):
     speaker: str = ""
     turn: int = 0
     recallable: bool = True  # False: found by search alone, as a replaced or expired note is
+    heading: str = ""  # terms that count as its text does, but are not shown
     cues: tuple[str, ...] = ()  # other words that a note or an episode is found by
     actions: str = ""  # what was done for a reply, one action a line
     opening: str = ""  # an episode: the id of the message that began its exchange

@@ -176,8 +176,8 @@ def test_any_text_is_a_valid_query_and_harms_nothing(shelf, monkeypatch, query):
 def test_a_typed_note_is_found_by_its_heading_until_that_is_forgotten(shelf):
     shelf.write("projects.md", "# Projects\n\n## Lighthouse\n- deploys to Hangzhou\n\n## Quarry\n- is paused\n")
     shelf.memory.add("Beacon is new", "projects")
-    assert shelf.found("Lighthouse") == ["deploys to Hangzhou"]
-    assert shelf.found("Quarry") == ["is paused"]
+    assert shelf.found("Lighthouse") == ["Lighthouse: deploys to Hangzhou"]
+    assert shelf.found("Quarry") == ["Quarry: is paused"]
     shelf.memory.forget("Lighthouse")
     assert shelf.found("Lighthouse") == []
     assert b"lighthous" not in shelf.index_bytes().lower()
