@@ -1,6 +1,6 @@
 """How many generated secrets survive redaction, and how much ordinary text it changes.
 
-    python benchmarks/redaction.py [--sets tuned blind] [--show] [--code FOLDER] [--talk FILE]
+    python -m benchmarks.redaction [--sets tuned blind] [--show] [--code FOLDER] [--talk FILE]
 
 Every secret is made at run time. --code takes a folder of source files, and --talk a file in the form that
 recall_quality.py reads; of each, only lines that name a password, key, token or the like are counted.
@@ -17,8 +17,7 @@ import uuid
 from collections import Counter
 from pathlib import Path
 
-import secret_cases
-import secret_cases_blind
+from benchmarks import secret_cases, secret_cases_blind
 
 from dsh_memory.text.redact import redact
 

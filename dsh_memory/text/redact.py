@@ -1,4 +1,7 @@
-"""Redaction of keys, tokens, passwords and phone numbers.
+"""Redaction of keys, tokens, passwords, personal numbers and what the user marks as private.
+
+A secret is known by its own form, by its place in a URL or a command, or by a label. The more loosely a label is tied
+to a value, the more the value must look like a secret.
 
 Every pattern starts at a literal or a boundary, and either bounds its repeats or cannot fail after one, so time is
 linear. Each runs only on text that passes a cheap test, since every stored message and indexed passage comes here.
@@ -7,18 +10,18 @@ linear. Each runs only on text that passes a cheap test, since every stored mess
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cache
+
+from dsh_memory.text import personal_numbers
+from dsh_memory.text.secret_values import is_code, is_description, is_mixed, is_phrase, is_random, is_stand_in
 
 MARKER = "[redacted]"
 
 _Span = tuple[int, int]
-_Test = Callable[[re.Match[str]], bool]
 
-# A marker counts as part of a word, so that one redaction does not open a boundary for the next.
-_START = r"(?<![A-Za-z0-9_])(?<!redacted\])"
 _TOKEN = r"""(?<![\w-])(?P<secret>
-    (?:sk|rk)[-_](?=[\w-]{0,60}(?:\d|[a-z][A-Z]))(?![a-z]+-[a-z]+-[a-z]+-)[\w-]{16,}
+    (?:sk|rk)[-_](?=[\w-]{0,60}?[A-Za-z0-9]{12})(?=[\w-]{0,60}(?:\d|[a-z][A-Z]))(?![a-z]+-[a-z]+-[a-z]+-)[\w-]{16,}
   | (?:gh[pousr]|hf|npm|gsk|r8|whsec|shp(?:at|ss|ca)|do[opr]_v1|lin_api|ntn|sbp)_[A-Za-z0-9]{20,}
   | (?:github_pat_|glpat-|glrt-|pypi-Ag|xox[abeprs]-|xapp-\d|GOCSPX-|ya29\.|hvs\.|dckr_pat_|AGE-SECRET-KEY-)[\w-]{16,}
   | (?:xai|pplx|tvly|nvapi)-[A-Za-z0-9_]{24,}[\w-]*
@@ -26,68 +29,55 @@ _TOKEN = r"""(?<![\w-])(?P<secret>
   | SG\.[\w-]{16,40}\.[\w-]{16,} | \d{8,10}:AA[\w-]{30,}
   | eyJ[\w-]{8,}\.[\w-]{2,}\.[\w-]*
 )"""
-# A key that was cut off has no END line, so the body is told by its shape.
-_PRIVATE_KEY = r"""(?P<secret>-----BEGIN[A-Z0-9 ]{0,30}PRIVATE\ KEY(?:\ BLOCK)?-----
-    (?:(?:\s|\\[rn]){0,40}(?:[A-Za-z0-9+/=]{16,}|(?:Proc-Type|DEK-Info|Version|Comment):[^\n\\]{0,80}))*
-    (?:[\s\w+/=\\]{0,80}-----END[A-Z0-9 ]{0,30}PRIVATE\ KEY(?:\ BLOCK)?-----)?)"""
-_URL_PASSWORD = r"://[^\s:/@]{0,100}:(?!\d{1,5}[/?#,])(?P<secret>[^\s/\"'<>]{1,200})@(?=[\w\[])"
+# A key that was cut off has no END line, so the body is told by its shape. Its lines may be quoted, or in a diff.
+_PRIVATE_KEY = r"""(?P<secret>-----BEGIN[A-Z0-9 ]{0,30}PRIVATE\ KEY(?:\ BLOCK)?-----(?=[\s\S]{40})
+    (?:(?:[-\s>\#"',]|\+\s|\\[rn]){0,40}(?:[A-Za-z0-9+/=]{16,}|(?:Proc-Type|DEK-Info|Version|Comment):[^\n\\]{0,80}))+
+    (?:[-\s\w+/=\\>\#"',]{0,80}?-----END[A-Z0-9 ]{0,30}PRIVATE\ KEY(?:\ BLOCK)?-----)?)"""
+_URL_PASSWORD = r"://[^\s:/@]{0,100}:(?!\d{1,5}(?:[,?\#]|/[a-z@_/.-]))(?P<secret>[^\s\"'<>]{1,200})@(?=[\w\[])"
 _URL_TOKEN = r"://(?P<secret>[\w-]{24,200})@(?=\w)"
 _WEBHOOK = r"""(?:hooks\.slack\.com/services/|discord(?:app)?\.com/api/webhooks/|/bot/v2/hook/|[?&]sig=|[?&]key=)
     (?P<secret>[\w/%+-]{20,})"""
-_AUTHORIZATION = r"(?i:\bbearer|authorization[\"']?:\ ?[\"']?(?:basic|token))\ {1,4}(?P<secret>[\w.~+/-]{8,}=*)"
-_BASIC_AUTH = r"\bcurl\b[^\n]{0,200}?\ (?:-u|--user)\ [\"']?[\w.@-]{1,60}:(?P<secret>[^\s\"']{1,200})"
-_MYSQL = r"\bmysql(?:dump|admin)?\ [^\n]{0,120}?(?<=\ )-p[\"']?(?P<secret>[^\s\"']{3,200})"
+# What comes just before a password in a command or a call. -p is a port or a path to most, so it needs a command that logs in.
+_COMMAND = r"""\bcurl\b[^\n]{0,200}?\ (?:-u|--user)\ [\"']?[\w.@-]{1,60}:
+  | \bmysql(?:dump|admin)?\ (?:[^\n]{0,120}?\ )?-p(?=\S)
+  | \b(?:sshpass|login|mongo(?:sh|dump|restore)?)\ (?:(?:-\S{1,40}\ )?\S{1,80}\ )??(?:-\S{1,40}\ \S{1,80}\ ){0,5}?-p\ ?
+  | \bredis-cli\ (?:[^\n|;&]{0,120}?\ )??-a\ | (?i:\bidentified\ (?:with\ \w{1,40}\ )?by)\ (?=["'])
+  | \becho\ (?=\S{1,200}\ ?\|\ ?(?:sudo\ -S|[^\n|]{0,120}--password-stdin)) | \bauth=\(["'][\w.@-]{1,60}["'],\ ?(?=["'])"""
+_BEFORE_LABEL = r"(?<!\S)[`\"']?(?P<secret>[!\#-&(-_a-~]{6,200})[`\"']?\ (?:as|is)\ (?:the|my)\ (?:\w{1,20}\ )?password\b"
+_COOKIES = r"(?i:\bcookie)[\"']?:\ ?[\"']?(?P<secret>[\w.-]{1,80}=[^\s\"';]*(?:;\ ?[\w.-]{1,80}=[^\s\"';]*)*)"
 
-_VALUE = r"""(?:(?P<quote>["'`“‘「])(?P<quoted>[^\n"'`”’」]{1,200})["'`”’」]
-    | ["'`]?(?P<secret>(?=[!-~])[^\s"'`\x80-\U0010ffff]{1,200}))"""
-_PASSWORD = r"pass(?:word|wd|phrase|code)|(?<![a-z])(?:pwd|pw)|(?<=_)pass"
-_KEY = r"""(?:api|access|secret|private|app|auth|signing|encryption|license|master|account)[-_\ ]?key(?:_base)?
-    | secret | token | credentials?"""
-_HAN_PASSWORD = "密码|密碼|口令|验证码"
-_HAN_KEY = "密钥|秘钥|密鑰|令牌"
-_LABEL = rf"(?i:(?P<password>{_PASSWORD}|(?-i:\bPIN)(?:\ code|码)?|\bpin\ code|{_HAN_PASSWORD})|{_KEY}|{_HAN_KEY})"
-_ASSIGNED = rf"{_LABEL}[\"'*]{{0,2}}[\ \t]{{0,8}}(?P<sign>:=|=>|=(?!=)|[:：](?:\*\*(?=\ ))?)[\ \t]{{0,8}}{_VALUE}"
-_STATED = rf"""{_LABEL}(?i:
-    (?:\ (?:for|to|of|on)(?:\ [\w.@'-]{{1,40}}){{1,4}}?)?
-    (?P<verb>\ (?:is|was)(?:\ (?:now|still|just))?:?|'s|(?:\ is|\ was|\ has\ been)?(?:\ (?:changed|set|reset))?\ to)\ +
-  | \ ?(?:[已就还也都现在经被我]{{0,4}}(?:是|为|為|(?:改|换|设|设置|重置|修改|更新)(?:成|为|為)了?))[:：]?\ ?
-){_VALUE}"""
-_ADJACENT = rf"{_LABEL}\ ?(?<![A-Za-z]){_VALUE}"
+_LABEL = r"""(?i:(?P<password>pass(?:word|wd|phrase|code)|(?<![a-z])(?:pwd|pw)|(?<=_)pass(?![a-z])
+        |(?-i:(?<=[a-z])P(?:ass|wd)(?![a-z]))|密码|密碼|口令|验证码|授权码)
+  | (?P<pin>(?-i:\bPIN\b)(?:\ code|码)?|\bpin\ code)
+  | (?P<key>(?:api|access|secret|private|app|auth|signing|encryption|license|master|account)[-_\ ]?key(?:_base)?
+        |secret|token|credentials?|bearer|authorization|密钥|秘钥|密鑰|令牌)
+  | (?P<maybe_password>pass\b|psk\b|\blogin\b)
+  | key(?![a-z])|auth\b
+)(?P<suffix>(?:(?<=\w)[_-]?[A-Za-z0-9]){0,30})"""
+# Between a label and its value: an assignment, a statement in words, or mere punctuation.
+_TIE = r"""(?P<sign>[\\"'`*\])]{0,4}(?::\ ?[\w\[\]&|.]{1,30}(?=\ =\ ))?[\ \t]{0,8}
+        (?::=|=>|=(?!=)|[:：](?![:\n])(?:\*\*(?=\ ))?)[\ \t]{0,8}(?i:(?:basic|token|bearer)\ )?
+      | >(?=[^<\s]{1,200}</) | [\\"',]{0,3}\s{1,40}[\\"']{0,2}value[\\"']{0,2}[:=]\ ?)
+  | (?P<verb>(?i:(?:\ (?:for|to|of|on)(?:\ [\w.@'-]{1,40}){1,4}?)?
+        (?:\ (?:is|was)(?:\ (?:now|still|just))?:?|'s|(?:\ is|\ was|\ has\ been)?\ (?:changed|set|reset)\ to)\ +)
+      | \ ?[已就还也都现在经被我]{0,4}(?:是|为|為|用|(?:改|换|设|设置|重置|修改|更新)(?:成|为|為)了?)[:：]?\ ?)
+  | (?P<loose>(?:["'],\ ?|\(|\ (?:\|\||\?\?|or)\ )(?=["']) | (?:\ to|\ [-/|]|\ \w{1,40}\ /)?\  | :\s{1,40} | (?<![!-~]))"""
+# A value ends at the quote that it began with, or else at a space, a quote, a closing tag or the next parameter.
+_VALUE = r"""(?P<quote>\\?["'`])(?P<quoted>(?:(?!(?P=quote))[^\n]){1,200})(?P=quote)
+  | [“‘「](?P<wide>[^\n”’」]{1,200})[”’」]
+  | ["'`]?(?P<bare>(?:(?!</|\\[n"]|[&;,][A-Za-z][a-z_]{2,20}(?:[A-Z]\w{1,9})?=)[!\#-&(-_a-~]){1,200})"""
+_STAGE = r"(?i:_?(?:prod(?:uction)?|stag(?:e|ing)|dev|test|old|new|\d))"  # other suffixes name something about it
+_REACH = 50  # of a label, in characters, for a value that is plainly random
+_WORD = r"(?<![!\#-&*-+\--9?-Z^_a-z~])[!\#-&*-+\--9=?-Z^_a-z~]{10,}"
 
-_PHONE = rf"""{_START}(?<![0-9A-Za-z][-./])(?<![#/=$¥])(?P<secret>
-    (?:(?:\+|00)?86[-\ ]?)?1[3-9]\d(?:\d{{8}}|[-\ ]\d{{4}}[-\ ]\d{{4}})
-  | \+[1-9](?:[-\ .]?\(\d{{1,4}}\)|[-\ .]?\d){{6,14}}
-  | (?:1[-\ .])?(?:\([2-9]\d\d\)\ ?\d{{3}}[-\ .]|[2-9]\d\d-\d{{3}}-|[2-9]\d\d\.\d{{3}}\.)\d{{4}}
-  | 0(?:10|2\d|[3-9]\d\d)-[2-9]\d{{6,7}}
-)(?![A-Za-z0-9_]|[-.]\w|\[redacted)"""
-# Bare digits are a phone number only when the text says so.
-_NAMED_PHONE = r"""(?i:\b(?:(?:tele)?phone|mobile|cell|tel|whatsapp|(?:call|text|reach)\ (?:me|him|her|us)|my\ number)
-    (?:\ (?:number|no\.?))?(?:\ (?:is|at|on))?|(?:电话|手机|座机)(?:号码?)?[是为]?)[\"':：=\ ]{0,4}
-    (?!\d{4}-\d\d-\d\d)(?P<secret>\(?\d(?:[-\ ()]{0,2}\d){6,14})(?![\w:])"""
-_OTHER_NUMBER = r"""(?i:\b(?:order|invoice|ticket|tracking|build|run|job|serial|id|sku|timestamp|size)
-    (?:[\ _](?:number|no\.?|id))?(?:\ is)?|(?:订单|单号|编号|流水|工单|时间戳)号?[是为]?)[\"':：#\ ]{0,4}$"""
-
-# What stands where a secret would: a variable, a call, a path, a mask, a type or a placeholder.
-_REFERENCE = r"""(?:\$\{.*|\$\(.*|\$[A-Z_]+|\$[a-z_]+|%\w+%|%s|\{.*|<.*|[*xX.•_-]+|[~.]{0,2}/[\w./-]+|\w+://.*
-    | [A-Za-z_][\w.]*[(\[].*|[A-Za-z_]+(?:\.[A-Za-z_]+)+|[A-Z]+(?:_[A-Z]+)+|\.env[\w.]*
-    | (?i:your[-_].*|\w*(?:password|token|secret|key)|none|null|nil|true|false|str|string|bytes|int|required|optional
-        |empty|1password|(?:bcrypt|argon2|sha-?|md|aes-?|base|utf-?|oauth|ed|rsa-?|[hre]s)\d{1,5}(?:id)?
-        |\d{1,3}-?(?:bit|char|digit|byte)\w*))"""
-_DESCRIPTION = r"""(?i:\w+(?:ed|ing|ly|able|ive|less|ous|ful)|wrong|right|(?:in)?correct|(?:in)?valid|weak|strong|long
-    |short|blank|safe|(?:in)?secure|fine|ok|okay|good|bad|set|unset|reset|unknown|same|different|new|old|here|there|gone
-    |lost|stolen|forgotten|hidden|broken|private|public|case-sensitive|random|simple|easy|hard|mandatory|temporary|it
-    |this|that|what|mine|yours|not|below|above|elsewhere|vault|bitwarden|keychain|keepass|lastpass|stale|out|due|now
-    |again|unique|plaintext|anyone|me|you|them|him|her|something|default|important|login|production|staging)"""
+_LONG_RUN = re.compile(r"[\w-]{16}", re.ASCII)
+_LABEL_HINT = re.compile("pass|pw|pin|key|secret|token|credential|bearer|auth|login|psk|密|口令|码|秘钥|令牌")
+_PRIVATE_TAG = re.compile("<(/?)private>", re.IGNORECASE)
 
 
 @cache
 def _compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern, re.VERBOSE | re.ASCII)
-
-
-_LONG_RUN = re.compile(r"[\w-]{16}", re.ASCII)
-_DIGITS = re.compile(r"[0-9][-0-9 .()]{5}[-0-9 .()]*[0-9]")
-_LABEL_HINT = re.compile("pass|pw|pin|key|secret|token|credential|密|口令|验证码|秘钥|令牌")
 
 
 def redact(text: str) -> str:
@@ -104,118 +94,111 @@ def redact(text: str) -> str:
 
 def _secrets(text: str) -> Iterator[_Span]:
     lower = text.lower()
+    if "</private>" in lower:
+        yield from _private(text)
     if _LONG_RUN.search(text):
         yield from _find(_TOKEN, text)
         yield from _find(_WEBHOOK, text)
     if "private key" in lower:
-        yield from _find(_PRIVATE_KEY, text, lambda match: len(match["secret"]) > 60)
+        yield from _find(_PRIVATE_KEY, text)
     if "@" in text and "://" in text:
-        yield from _find(_URL_PASSWORD, text, _is_literal)
+        yield from _find(_URL_PASSWORD, text)
         yield from _find(_URL_TOKEN, text)
-    if "bearer" in lower or "authorization" in lower:
-        yield from _find(_AUTHORIZATION, text, lambda match: _is_literal(match) and _is_mixed(match["secret"]))
-    if " -" in text:
-        yield from _find(_BASIC_AUTH, text, _is_literal)
-        yield from _find(_MYSQL, text, _is_literal)
+    if "cookie" in lower:
+        yield from (span for span in _find(_COOKIES, text) if _LONG_RUN.search(text, *span) or is_random(text[slice(*span)]))
+    if " -" in text or "identified" in lower or "auth=" in text:
+        values = (_value(text, found.end()) for found in _compiled(_COMMAND).finditer(text))
+        yield from (span for span, _ in values if span[1] - span[0] > 2 and _is_literal(text[slice(*span)]))
+    if " password" in text:
+        yield from (span for span in _find(_BEFORE_LABEL, text) if is_mixed(text[slice(*span)]))
     if _LABEL_HINT.search(lower):
-        yield from _find(_ASSIGNED, text, _is_assigned_secret)
-        yield from _find(_STATED, text, _is_stated_secret)
-        yield from _find(_ADJACENT, text, _is_adjacent_secret)
-    if _DIGITS.search(text):
-        yield from _find(_PHONE, text, _is_phone)
-        yield from _find(_NAMED_PHONE, text)
+        yield from _labelled(text)
+    yield from personal_numbers.spans(text)
 
 
-def _find(pattern: str, text: str, test: _Test | None = None) -> Iterator[_Span]:
-    position = 0
-    while match := _compiled(pattern).search(text, position):
-        start, end = _value_span(match)
-        found = end > start and MARKER not in text[start:end] and (test is None or test(match))
-        if not found:
-            # What is no secret may hold the label of one, as in "token: password=…".
-            position = max(start, match.start() + 1)
+def _private(text: str) -> Iterator[_Span]:
+    opened = []
+    for tag in _PRIVATE_TAG.finditer(text):
+        if not tag[1]:
+            opened.append(tag.start())
+        elif opened:
+            yield opened.pop(), tag.end()
+
+
+def _find(pattern: str, text: str) -> Iterator[_Span]:
+    return (found.span("secret") for found in _compiled(pattern).finditer(text) if _is_literal(found["secret"]))
+
+
+def _is_literal(value: str) -> bool:
+    return bool(value) and MARKER[:-1] not in value and not is_stand_in(value)
+
+
+def _value(text: str, position: int) -> tuple[_Span, bool]:
+    """The value that starts at `position`, which may be empty, and whether it is in quotes."""
+    found = _compiled(_VALUE).match(text, position)
+    if found and found["bare"]:
+        return (found.start("bare"), found.start("bare") + len(found["bare"].rstrip(".,;:?)}"))), False
+    return (found.span(found.lastgroup or 0), True) if found else ((position, position), False)
+
+
+def _labelled(text: str) -> Iterator[_Span]:
+    done = 0
+    for label in _compiled(_LABEL).finditer(text):
+        if label.end() <= done:
             continue
-        # A value is judged by its first 200 characters, and goes whole.
-        if end - start == 200 and (rest := _compiled(r"[!#-&(-_a-~]+").match(text, end)):
-            end = rest.end()
-        yield start, end
-        position = end
+        tie = _compiled(_TIE).match(text, label.end())
+        (start, end), is_quoted = _value(text, tie.end()) if tie else ((0, 0), False)
+        if tie and _is_secret(label, tie, text[start:end], is_quoted):
+            # A value is judged by its first 200 characters, and goes whole.
+            rest = end - start > 190 and not is_quoted and _compiled(r"[!\#-&(-_a-~]*").match(text, end)
+            yield start, (done := rest.end() if rest else end)
+        elif (label["password"] or label["key"]) and not label["suffix"]:
+            yield from _random_near(text, label)
 
 
-def _value_span(match: re.Match[str]) -> _Span:
-    if "quoted" not in match.re.groupindex:
-        return match.span("secret")
-    if match["quoted"]:
-        return match.span("quoted")
-    start, value = match.start("secret"), match["secret"]
-    value = _compiled(r"[&;,](?=[\w-]{1,40}=)").split(value, maxsplit=1)[0]
-    return start, start + len(value.rstrip(".,;:?)}"))
-
-
-def _value(match: re.Match[str]) -> str:
-    return match.string[slice(*_value_span(match))]
-
-
-def _is_literal(match: re.Match[str]) -> bool:
-    return not _compiled(_REFERENCE).fullmatch(_value(match))
-
-
-def _is_mixed(value: str) -> bool:
-    """Whether `value` is unlike a word: it has a digit, a symbol or a capital inside."""
-    return bool(_compiled(r"[\d!@\#$%^&*+=]|[a-z][A-Z]").search(value.rstrip("!")))
-
-
-def _is_key(value: str) -> bool:
-    return len(value) >= 8 and value.isascii() and " " not in value and _is_mixed(value) and not _is_figure(value)
-
-
-def _is_figure(value: str) -> bool:
-    return bool(_compiled(r"[\d,._]{1,12}[kKmM]?|\d{4}-\d\d-\d\d.*").fullmatch(value))
-
-
-def _ends_clause(match: re.Match[str]) -> bool:
-    end = _value_span(match)[1]
-    return not _compiled(r"\ (?!(?:and|but|so|btw|if)\b)[A-Za-z]").match(match.string, end)
-
-
-def _is_assigned_secret(match: re.Match[str]) -> bool:
-    if not _is_literal(match):
+def _is_secret(label: re.Match[str], tie: re.Match[str], value: str, is_quoted: bool) -> bool:
+    if not _is_literal(value) or (not is_quoted and is_code(value)):
         return False
-    if match["password"]:
-        return match["sign"] == "=" or _is_password(match)
-    value = _value(match)
-    return _is_key(value) or (match["sign"] == "=" and value.isalpha() and value.isascii() and len(value) >= 12)
-
-
-def _is_stated_secret(match: re.Match[str]) -> bool:
-    if not _is_literal(match):
+    is_tied, is_one_word = bool(tie["sign"] or tie["verb"]), value.isascii() and " " not in value
+    if label["pin"]:  # in code, a shorter one is a chip's
+        return value.isdecimal() and len(value) >= 4
+    if label["password"] and is_tied and (not label["suffix"] or _compiled(_STAGE).fullmatch(label["suffix"])):
+        return _is_password(label, tie, value, is_quoted)
+    if not is_one_word or re.match(r"[a-z_-]{4,}=\w", value):
         return False
-    if not match["password"]:
-        return _is_key(_value(match))
-    return _is_password(match) and (match["verb"] != " to" or bool(match["quoted"]) or _is_mixed(_value(match)))
+    if label["password"] or label["maybe_password"]:
+        is_figure = not re.search("[A-Za-z]", value) and bool(label["suffix"] or not label["password"] or "-" in value)
+        return len(value) >= 6 and is_mixed(value) and not is_figure and not (label["suffix"] and is_code(value))
+    if label["key"] and is_tied and not label["suffix"]:
+        is_made_up = is_mixed(value) or (len(value) >= 11 and (is_quoted or tie[0] == "="))
+        is_name = is_phrase(value) and ("secret" not in label["key"].lower() or not is_mixed(value))
+        is_name |= label["key"].lower() in value.lower() and value.isalpha() and not (is_quoted or label[0].isupper())
+        return len(value) >= 8 and is_made_up and not is_name and not re.fullmatch(r"[\d,_]+[kKmM]?", value)
+    return len(value) >= 16 and is_random(value) and not re.search(r"[{(:]|^(?:[a-z]{3,}[-_/]){2}", value)
 
 
-def _is_password(match: re.Match[str]) -> bool:
-    value = _value(match)
-    if match["quoted"]:
+def _is_password(label: re.Match[str], tie: re.Match[str], value: str, is_quoted: bool) -> bool:
+    """Whether what is assigned to a password, or said to be one, is one. A word may be."""
+    if is_quoted:  # unless it is a caption, such as "Forgot your password?"
+        return not re.search(r"(?i)(?:^|\s)passwords?(?:$|[\s?.!:])|密码|^[,)+]? ", value)
+    if len(value) < 4 or value.lower() == label["password"].lower() and not label["password"].isupper():
+        return False
+    if is_mixed(value) or (tie[0] == "=" and label["password"].isupper()):
         return True
-    if len(value) < 4 or _compiled(_DESCRIPTION).fullmatch(value):
-        return False
-    return _is_mixed(value) or _ends_clause(match)
+    rest = label.string[tie.end() + len(value) : tie.end() + len(value) + 8]
+    goes_on = re.match(r" (?!(?:and|but|so|btw|if)\b)[^\s#]" if tie["verb"] else r"[,;)]| [^\s#]|:", rest)
+    return not goes_on and not is_description(value) and not tie[0].endswith("= ")
 
 
-def _is_adjacent_secret(match: re.Match[str]) -> bool:
-    """With nothing between label and value ("--password hunter2", "密码123456"), only its shape tells."""
-    value = _value(match)
-    if not (value[0].isalnum() and _is_literal(match) and _compiled(r"\d").search(value)):
-        return False
-    if match["password"]:
-        return len(value) >= (4 if "PIN" in match["password"] else 6) and not _compiled(r"\d+[-.]\d").match(value)
-    return len(value) >= 20 and _is_key(value)
-
-
-def _is_phone(match: re.Match[str]) -> bool:
-    number = match["secret"]
-    if sum(map(str.isdigit, number)) < 9 or _compiled(r"\+\d+\.\d+").fullmatch(number):
-        return False
-    return not _compiled(_OTHER_NUMBER).search(match.string, max(0, match.start() - 30), match.start())
+def _random_near(text: str, label: re.Match[str]) -> Iterator[_Span]:
+    """With small and capital letters, so that commits and UUIDs stay."""
+    start = max(label.start() - _REACH, 0)
+    start = max(start, text.rfind("\n", start, label.start()))
+    for found in _compiled(_WORD).finditer(text, start, label.end() + _REACH + 200):
+        word = found[0].rstrip(".?")
+        if found.start() > label.end() + _REACH or "\n" in text[label.end() : found.start()]:
+            return
+        changes = len(re.findall(r"[a-z]\d*[A-Z]|[A-Za-z]\d+(?=[A-Za-z])", word))
+        is_plain = changes >= (2 if re.search(r"\d", word) else 3) and word.lower() != word != word.upper() and not re.search(r"\.|//|=.{3}", word)
+        if is_plain and is_random(word) and not _compiled(_LABEL).search(word) and not text.startswith("(", found.end()):
+            yield found.start(), found.start() + len(word)

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks import redaction, secret_cases
 from dsh_memory.text.redact import MARKER, redact
 
 BODY = "a1B2c3D4" * 5
@@ -74,6 +75,22 @@ def test_a_token_with_a_known_prefix_goes_wherever_it_stands(token, frame):
         "ring «(415) 555-0132», «415-555-0132» or «+1 415.555.0132».",
         "my phone number is «07700 900123»",
         "phone=«13812345678»",
+        *(f'password = "«{value}»"' for value in ("ab(cd", "[x9]z", "<k7>q!", "{a1}b2", "monkey", "mysecretpassword")),
+        "POSTGRES_PASSWORD=«mysecretpassword»",
+        "my password is «turkey»",
+        'client_secret: "«supersecret»"',
+        "postgres://app:«s3/cr+t»@db/app",
+        f"STRIPE_KEY=«{BODY}»",
+        'DB_PASSWORD_PROD="«two words»"',
+        'os.environ["DB_PASSWORD"] = "«letmein»"',
+        "- name: DB_PASSWORD\n  value: «letmein»\n- name: PORT",
+        "<password>«letmein»</password>",
+        f"Cookie: «theme=dark; sid={BODY}»",
+        f"> «{BEGIN}\n> {BODY}\n> {BODY}\n> Ab==\n> {END}»",
+        f"+«{BEGIN}\n+{BODY}\n+{BODY}\n+{END}»",
+        "card «4111 1111 1111 1111» or «378282246310005»",
+        "身份证«11010519491231002X»",
+        "before «<private>one\ntwo <private>three</private> four</private>» after",
     ],
 )
 def test_a_secret_goes_and_the_words_around_it_stay(marked):
@@ -111,6 +128,9 @@ def test_a_secret_goes_and_the_words_around_it_stay(marked):
         "pin numpy to 1.26, pin 13 is the LED, tests pass: 1234",
         "+120 -45 lines, +1234567.891, 100 200 3000",
         f"a key file starts with {BEGIN}",
+        "4111 1111 1111 1112, 110105194912310021",
+        "the log only shows <private> there",
+        "the token bug came in 9fceb02d0ae598e95dc970b74767f19372d61af8",
     ],
 )
 def test_what_only_looks_like_a_secret_survives(text):
@@ -133,6 +153,7 @@ PIECES = [
     "415-555-0132",
     "@",
 ]
+PIECES += ["<private>", "</private>", "key", "Cookie: a=", "sshpass -p ", "_X", "\\", "'", "4111111111111111", "("]
 PIECES += ["://", "Bearer ", "hunter2", BODY, TOKENS[0], MARKER, BEGIN, END, "-", ".", "phone ", "&", "x"]
 
 
@@ -155,3 +176,9 @@ def test_any_stated_password_with_a_digit_goes(value):
 def test_identifiers_times_and_ports_survive(uuid, sha, time, port):
     text = f"{uuid} at {sha.hex()} on {time.isoformat()} ({time}) port {port}"
     assert redact(text) == text
+
+
+def test_generated_secrets_go_and_generated_code_and_talk_stay():
+    each = 20
+    assert len(redaction.stored(secret_cases.SECRETS, each, seed=1)) <= 0.01 * each * len(secret_cases.SECRETS)
+    assert redaction.changed(secret_cases.ORDINARY, each, seed=1) == []
