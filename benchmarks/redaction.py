@@ -18,7 +18,6 @@ from collections import Counter
 from pathlib import Path
 
 from benchmarks import secret_cases, secret_cases_blind
-
 from dsh_memory.text.redact import redact
 
 SETS = {"tuned": secret_cases, "blind": secret_cases_blind}

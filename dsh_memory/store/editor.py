@@ -97,7 +97,9 @@ class Editor:
             # We only ever hold the masked text, so moving or restoring the line would lose what a person typed.
             for entry in self._opened[name]:
                 typed = (entry.text, entry.context + entry.text)
-                if before and any(text != redact(text) == before.text for text in typed):
+                if before and any(
+                    text != redact(text) == before.text and not ledger.has_written(self.layer, text) for text in typed
+                ):
                     raise DshMemoryError("note.secret", id=before.id, path=str(self.layer.path(name)))
 
     def _homes(self, note: Note | None) -> list[str]:

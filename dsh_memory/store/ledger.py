@@ -8,10 +8,12 @@ from functools import cached_property
 from typing import Any, Literal
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import force_setattr, replace
 
+from dsh_memory.store import disk, markdown
 from dsh_memory.store.layer import Layer
 from dsh_memory.store.records import IN_USE, Evidence, Note, Route, Scope, Trust
+from dsh_memory.text.redact import redact
 
 FILE = ".state/ledger.jsonl"
 Author = Literal["user", "tool", "distillation", "job", "import"]
@@ -53,6 +55,10 @@ class Change(Struct, frozen=True, omit_defaults=True):
     doubt: Doubt | None = None
     follows: str = ""  # a late check: the id of the change that it completes
 
+    def __post_init__(self) -> None:
+        force_setattr(self, "before", self.before and _masked(self.before))
+        force_setattr(self, "after", self.after and _masked(self.after))
+
     @property
     def revision(self) -> str:
         """What `history` lists it under, and `undo` takes it back with."""
@@ -63,6 +69,19 @@ class Change(Struct, frozen=True, omit_defaults=True):
         note = self.after or self.before
         assert note is not None
         return note
+
+
+def _masked(note: Note) -> Note:
+    """The note as its line reads today. Newer rules may mask more of it, which changes its id."""
+    if (text := redact(note.text)) == note.text:
+        return note
+    context = redact(note.context)
+    return replace(note, id=markdown.text_hash(text.removeprefix(context)), text=text, context=context)
+
+
+def has_written(layer: Layer, text: str) -> bool:
+    """Whether we stored a note with exactly this text, however it reads today."""
+    return b'"text":' + disk.encode_lines([text]).strip() in layer.data(FILE)
 
 
 def _keeps(change: Change, note: Note) -> bool:

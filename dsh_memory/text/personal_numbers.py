@@ -21,7 +21,8 @@ _NAMED_PHONE = r"""(?i:\b(?:(?:tele)?phone|mobile|cell|tel|whatsapp|(?:call|text
 _OTHER_NUMBER = r"""(?i:\b(?:order|invoice|ticket|tracking|build|run|job|serial|id|sku|timestamp|size)
     (?:[\ _](?:number|no\.?|id))?(?:\ is)?|(?:订单|单号|编号|流水|工单|时间戳)号?[是为]?)[\"':：#\ ]{0,4}$"""
 _CARD = rf"""{_START}(?P<secret>(?:4\d|5[1-5]|2[2-7]|3[47]|6[025])\d\d
-    (?:\d{{11,15}}|(?P<gap>[-\ ])(?:\d{{6}}(?P=gap)\d{{5}}|\d{{4}}(?:(?P=gap)\d{{4}}){{2}}(?:(?P=gap)\d{{3}})?))){_END}"""
+    (?:\d{{11,15}}|(?P<gap>[-\ ])(?:\d{{6}}(?P=gap)\d{{5}}
+    | \d{{4}}(?:(?P=gap)\d{{4}}){{2}}(?:(?P=gap)\d{{3}})?))){_END}"""
 _IDENTITY = rf"{_START}(?P<secret>[1-8]\d{{5}}(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d{{4}}[\dXx]){_END}"
 _DIGITS = re.compile(r"[0-9][-0-9 .()]{5}[-0-9 .()]*[0-9]")
 _FLAGS = re.VERBOSE | re.ASCII

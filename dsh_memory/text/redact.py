@@ -21,7 +21,8 @@ MARKER = "[redacted]"
 _Span = tuple[int, int]
 
 _TOKEN = r"""(?<![\w-])(?P<secret>
-    (?:sk|rk)[-_](?=[\w-]{0,60}?[A-Za-z0-9]{12})(?=[\w-]{0,60}(?:\d|[a-z][A-Z]))(?![a-z]+-[a-z]+-[a-z]+-)[\w-]{16,}
+    (?:sk|rk)[-_](?=[\w-]{0,60}?[A-Za-z0-9]{12})
+        (?=[\w-]{0,60}(?:\d|[a-z][A-Z]))(?![a-z]+-[a-z]+-[a-z]+-)[\w-]{16,}
   | (?:gh[pousr]|hf|npm|gsk|r8|whsec|shp(?:at|ss|ca)|do[opr]_v1|lin_api|ntn|sbp)_[A-Za-z0-9]{20,}
   | (?:github_pat_|glpat-|glrt-|pypi-Ag|xox[abeprs]-|xapp-\d|GOCSPX-|ya29\.|hvs\.|dckr_pat_|AGE-SECRET-KEY-)[\w-]{16,}
   | (?:xai|pplx|tvly|nvapi)-[A-Za-z0-9_]{24,}[\w-]*
@@ -37,13 +38,16 @@ _URL_PASSWORD = r"://[^\s:/@]{0,100}:(?!\d{1,5}(?:[,?\#]|/[a-z@_/.-]))(?P<secret
 _URL_TOKEN = r"://(?P<secret>[\w-]{24,200})@(?=\w)"
 _WEBHOOK = r"""(?:hooks\.slack\.com/services/|discord(?:app)?\.com/api/webhooks/|/bot/v2/hook/|[?&]sig=|[?&]key=)
     (?P<secret>[\w/%+-]{20,})"""
-# What comes just before a password in a command or a call. -p is a port or a path to most, so it needs a command that logs in.
+# What comes just before a password in a command or a call. To most commands, -p is a port or a path.
 _COMMAND = r"""\bcurl\b[^\n]{0,200}?\ (?:-u|--user)\ [\"']?[\w.@-]{1,60}:
   | \bmysql(?:dump|admin)?\ (?:[^\n]{0,120}?\ )?-p(?=\S)
   | \b(?:sshpass|login|mongo(?:sh|dump|restore)?)\ (?:(?:-\S{1,40}\ )?\S{1,80}\ )??(?:-\S{1,40}\ \S{1,80}\ ){0,5}?-p\ ?
   | \bredis-cli\ (?:[^\n|;&]{0,120}?\ )??-a\ | (?i:\bidentified\ (?:with\ \w{1,40}\ )?by)\ (?=["'])
-  | \becho\ (?=\S{1,200}\ ?\|\ ?(?:sudo\ -S|[^\n|]{0,120}--password-stdin)) | \bauth=\(["'][\w.@-]{1,60}["'],\ ?(?=["'])"""
-_BEFORE_LABEL = r"(?<!\S)[`\"']?(?P<secret>[!\#-&(-_a-~]{6,200})[`\"']?\ (?:as|is)\ (?:the|my)\ (?:\w{1,20}\ )?password\b"
+  | \becho\ (?=\S{1,200}\ ?\|\ ?(?:sudo\ -S|[^\n|]{0,120}--password-stdin))
+  | \bauth=\(["'][\w.@-]{1,60}["'],\ ?(?=["'])"""
+_BEFORE_LABEL = (
+    r"(?<!\S)[`\"']?(?P<secret>[!\#-&(-_a-~]{6,200})[`\"']?\ (?:as|is)\ (?:the|my)\ (?:\w{1,20}\ )?password\b"
+)
 _COOKIES = r"(?i:\bcookie)[\"']?:\ ?[\"']?(?P<secret>[\w.-]{1,80}=[^\s\"';]*(?:;\ ?[\w.-]{1,80}=[^\s\"';]*)*)"
 
 _LABEL = r"""(?i:(?P<password>pass(?:word|wd|phrase|code)|(?<![a-z])(?:pwd|pw)|(?<=_)pass(?![a-z])
@@ -61,7 +65,8 @@ _TIE = r"""(?P<sign>[\\"'`*\])]{0,4}(?::\ ?[\w\[\]&|.]{1,30}(?=\ =\ ))?[\ \t]{0,
   | (?P<verb>(?i:(?:\ (?:for|to|of|on)(?:\ [\w.@'-]{1,40}){1,4}?)?
         (?:\ (?:is|was)(?:\ (?:now|still|just))?:?|'s|(?:\ is|\ was|\ has\ been)?\ (?:changed|set|reset)\ to)\ +)
       | \ ?[已就还也都现在经被我]{0,4}(?:是|为|為|用|(?:改|换|设|设置|重置|修改|更新)(?:成|为|為)了?)[:：]?\ ?)
-  | (?P<loose>(?:["'],\ ?|\(|\ (?:\|\||\?\?|or)\ )(?=["']) | (?:\ to|\ [-/|]|\ \w{1,40}\ /)?\  | :\s{1,40} | (?<![!-~]))"""
+  | (?P<loose>(?:["'],\ ?|\(|\ (?:\|\||\?\?|or)\ )(?=["'])
+      | (?:\ to|\ [-/|]|\ \w{1,40}\ /)?\  | :\s{1,40} | (?<![!-~]))"""
 # A value ends at the quote that it began with, or else at a space, a quote, a closing tag or the next parameter.
 _VALUE = r"""(?P<quote>\\?["'`])(?P<quoted>(?:(?!(?P=quote))[^\n]){1,200})(?P=quote)
   | [“‘「](?P<wide>[^\n”’」]{1,200})[”’」]
@@ -105,7 +110,9 @@ def _secrets(text: str) -> Iterator[_Span]:
         yield from _find(_URL_PASSWORD, text)
         yield from _find(_URL_TOKEN, text)
     if "cookie" in lower:
-        yield from (span for span in _find(_COOKIES, text) if _LONG_RUN.search(text, *span) or is_random(text[slice(*span)]))
+        yield from (
+            span for span in _find(_COOKIES, text) if _LONG_RUN.search(text, *span) or is_random(text[slice(*span)])
+        )
     if " -" in text or "identified" in lower or "auth=" in text:
         values = (_value(text, found.end()) for found in _compiled(_COMMAND).finditer(text))
         yield from (span for span, _ in values if span[1] - span[0] > 2 and _is_literal(text[slice(*span)]))
@@ -181,7 +188,7 @@ def _is_password(label: re.Match[str], tie: re.Match[str], value: str, is_quoted
     """Whether what is assigned to a password, or said to be one, is one. A word may be."""
     if is_quoted:  # unless it is a caption, such as "Forgot your password?"
         return not re.search(r"(?i)(?:^|\s)passwords?(?:$|[\s?.!:])|密码|^[,)+]? ", value)
-    if len(value) < 4 or value.lower() == label["password"].lower() and not label["password"].isupper():
+    if len(value) < 4 or (value.lower() == label["password"].lower() and not label["password"].isupper()):
         return False
     if is_mixed(value) or (tie[0] == "=" and label["password"].isupper()):
         return True
@@ -199,6 +206,15 @@ def _random_near(text: str, label: re.Match[str]) -> Iterator[_Span]:
         if found.start() > label.end() + _REACH or "\n" in text[label.end() : found.start()]:
             return
         changes = len(re.findall(r"[a-z]\d*[A-Z]|[A-Za-z]\d+(?=[A-Za-z])", word))
-        is_plain = changes >= (2 if re.search(r"\d", word) else 3) and word.lower() != word != word.upper() and not re.search(r"\.|//|=.{3}", word)
-        if is_plain and is_random(word) and not _compiled(_LABEL).search(word) and not text.startswith("(", found.end()):
+        is_plain = (
+            changes >= (2 if re.search(r"\d", word) else 3)
+            and word.lower() != word != word.upper()
+            and not re.search(r"\.|//|=.{3}", word)
+        )
+        if (
+            is_plain
+            and is_random(word)
+            and not _compiled(_LABEL).search(word)
+            and not text.startswith("(", found.end())
+        ):
             yield found.start(), found.start() + len(word)
