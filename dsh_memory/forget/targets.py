@@ -29,6 +29,7 @@ from dsh_memory.store.records import Evidence, Logged, Note
 from dsh_memory.store.scrub import ForgetSet, conversation_in
 from dsh_memory.store.sweep import Sieve, may_hold, records
 from dsh_memory.text import phrases
+from dsh_memory.text.redact import MARKER, redact
 from dsh_memory.text.strings import folded
 from dsh_memory.text.terms import terms
 
@@ -56,6 +57,8 @@ def resolve_target(context: Context, layers: list[Layer], target: str) -> tuple[
     if len(named) == 1:
         for layer in layers * 2:  # a note may have been edited, moved, and edited again
             _add_earlier_wordings(layer, named)
+        # A line is known by the hash of its masked text, which is not the id of a note that is older than its mask.
+        named |= {notes.note_id(text): text for text in map(redact, named.values()) if MARKER in text}
         wordings = {folded(text).rstrip(".。!") for text in named.values()}
         # A very short note, such as "ok", would match everywhere.
         return "note", ForgetSet({phrase for phrase in wordings if len(phrase.encode()) >= 8}, notes=named)

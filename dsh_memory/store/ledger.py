@@ -8,12 +8,12 @@ from functools import cached_property
 from typing import Any, Literal
 
 from msgspec import Struct
-from msgspec.structs import force_setattr, replace
+from msgspec.structs import replace
 
 from dsh_memory.store import disk, markdown
 from dsh_memory.store.layer import Layer
 from dsh_memory.store.records import IN_USE, Evidence, Note, Route, Scope, Trust
-from dsh_memory.text.redact import redact
+from dsh_memory.text.redact import MARKER, redact
 
 FILE = ".state/ledger.jsonl"
 Author = Literal["user", "tool", "distillation", "job", "import"]
@@ -55,10 +55,6 @@ class Change(Struct, frozen=True, omit_defaults=True):
     doubt: Doubt | None = None
     follows: str = ""  # a late check: the id of the change that it completes
 
-    def __post_init__(self) -> None:
-        force_setattr(self, "before", self.before and _masked(self.before))
-        force_setattr(self, "after", self.after and _masked(self.after))
-
     @property
     def revision(self) -> str:
         """What `history` lists it under, and `undo` takes it back with."""
@@ -71,12 +67,10 @@ class Change(Struct, frozen=True, omit_defaults=True):
         return note
 
 
-def _masked(note: Note) -> Note:
-    """The note as its line reads today. Newer rules may mask more of it, which changes its id."""
-    if (text := redact(note.text)) == note.text:
-        return note
-    context = redact(note.context)
-    return replace(note, id=markdown.text_hash(text.removeprefix(context)), text=text, context=context)
+def _masked(change: Change) -> Change:
+    """With its notes as their lines read today. Newer rules may mask more of one, and it keeps its id."""
+    before, after = (note and replace(note, text=redact(note.text)) for note in (change.before, change.after))
+    return replace(change, before=before, after=after)
 
 
 def has_written(layer: Layer, text: str) -> bool:
@@ -104,7 +98,7 @@ class Ledger:
     """What the changes add up to."""
 
     def __init__(self, changes: list[Change], machine: str) -> None:
-        self.changes = [change for change in changes if change.before or change.after]
+        self.changes = [_masked(change) for change in changes if change.before or change.after]
         self.undone = {change.undoes for change in self.changes if change.undoes}
         self.undone |= {change.id for change in self.changes if change.follows in self.undone}
         self.sources: dict[str, list[Evidence]] = {}  # all that a note ever rested on, even if that was undone
@@ -182,6 +176,12 @@ class Ledger:
     def with_successors(self, note_ids: Iterable[str]) -> set[str]:
         """These notes, and those that have since taken their place."""
         return _reached(note_ids, self._later)
+
+    @cached_property
+    def masked_ids(self) -> dict[str, str]:
+        """The id of each note with a mask in it, by the hash of its text. They differ if the mask is newer."""
+        masked = (note for note in self.latest.values() if MARKER in note.text)
+        return {markdown.text_hash(note.text): note.id for note in masked}
 
     @cached_property
     def _later(self) -> dict[str, set[str]]:

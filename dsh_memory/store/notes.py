@@ -14,7 +14,7 @@ from dsh_memory.store import blocks, disk, ledger, markdown, outline, removals
 from dsh_memory.store.layer import LOCAL, PUBLISHED, Layer
 from dsh_memory.store.markdown import Entry
 from dsh_memory.store.records import ARCHIVED, KINDS, Kind, Note, Trust
-from dsh_memory.text.redact import redact
+from dsh_memory.text.redact import MARKER, redact
 from dsh_memory.text.strings import folded
 
 MAX_NOTE_CHARS = 2000
@@ -45,6 +45,8 @@ def own_words(note: Note) -> str:
 
 def among(note: Note, others: Mapping[str, Note]) -> Note:
     """`note` with its id beside `others`: the second of two that differ only in case or context gets one of its own."""
+    if MARKER in note.text and (twin := next((old for old in others.values() if old.text == note.text), None)):
+        return replace(note, id=twin.id)  # which may be older than its mask
     plain, cased = note_id(own_words(note)), _cased_id(note.text)
     is_taken = plain in others and identity(others[plain].text) != identity(note.text)
     return replace(note, id=cased if is_taken or cased in others else plain)
@@ -104,6 +106,8 @@ def note_of(layer: Layer, name: str, kind: Kind, entry: Entry, known: ledger.Led
     context = context and redact(context)
     trust: Trust = "inferred" if "inferred" in entry.marks else "user"
     own_id = _cased_id(text) if "cased" in entry.marks else note_id(text.removeprefix(context))
+    if MARKER in text and not context and "cased" not in entry.marks:
+        own_id = (known or ledger.read(layer)).masked_ids.get(own_id, own_id)
     note = Note(own_id, kind, layer.scope, entry.date, text, trust, until, context=context * text.startswith(context))
     if name == PUBLISHED:
         marked = next((kind for kind in KINDS if kind in entry.marks), kind)

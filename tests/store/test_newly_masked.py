@@ -23,8 +23,15 @@ def test_it_keeps_its_trust_and_evidence_when_it_moves(world, note):
     assert world.memory.why(note.id).evidence
     world.memory.move(note.id, "global")
     [moved] = world.memory.notes()
-    assert (moved.id, moved.trust, moved.scope) == (note.id, "quoted", "global")
-    assert world.memory.why(note.id).evidence
+    assert (moved.text, moved.trust, moved.scope) == (MASKED, "quoted", "global")
+    assert world.memory.why(moved.id).evidence
+    world.memory.undo()
+    assert world.memory.notes() == [note]
+
+
+def test_said_again_it_is_the_same_note(world, note):
+    assert world.learn(SAID, MASKED, session="s2").id == note.id
+    assert world.read("facts.md").count("bastion") == 1
 
 
 def test_it_can_be_edited_and_that_undone(world, note):
@@ -39,9 +46,10 @@ def test_it_can_be_published(world, note):
     assert "maple2041" not in (world.project / "MEMORY.md").read_text()
 
 
-def test_forgetting_it_reaches_the_unmasked_words(world, note):
-    world.memory.forget(note.id)
-    assert world.files_holding("maple2041") == []
+@pytest.mark.parametrize("is_moved", [False, True])
+def test_forgetting_it_reaches_the_unmasked_words(world, note, is_moved):
+    world.memory.forget(world.memory.move(note.id, "global").id if is_moved else note.id)
+    assert world.files_holding("maple2041") + world.files_holding("on the bastion") == []
 
 
 def test_a_private_passage_of_several_lines_is_stored_nowhere(world):
