@@ -21,6 +21,7 @@ from dsh_memory.store import (
     exclusions,
     journals,
     ledger,
+    notes,
     passages,
     receipts,
     safety_copy,
@@ -170,8 +171,8 @@ def _search(
 
 
 def _logs(layer: Layer) -> list[str]:
-    """The turns, and then the records that lead to them. The others hold no text, and must outlive what they list."""
-    kept = (exclusions.FILE, journals.ORIGINS, ledger.FILE)
+    """The logs, the ledger last. Those left out hold nothing that was said, and must outlive what they list."""
+    kept = (exclusions.FILE, journals.ORIGINS, ".state/merged.jsonl", ledger.FILE)
     state = [name for name in layer.names(".state", ".jsonl", deep=True) if name not in kept]
     return [*state, *scrub.log_files(layer), ledger.FILE]
 
@@ -223,4 +224,5 @@ def _erase_derived(context: Context, layers: list[Layer], forgotten: ForgetSet, 
                     transaction.delete(name)
         layer.drop_caches()
     quotes.drop_cache()
-    context.finder.purge(layers)
+    of_notes = (name for layer in layers if ledger.FILE in forgotten.recued for name in notes.files(layer))
+    context.finder.purge(layers, list({*forgotten.recued, *of_notes}))

@@ -125,12 +125,15 @@ class Finder:
             index.afresh = index.path.exists()
         self.sync(layers, progress)
 
-    def purge(self, layers: Sequence[Layer]) -> None:
-        """Leave no trace of text that has gone from the files. It always waits until that is so."""
+    def purge(self, layers: Sequence[Layer], recued: Sequence[str] = ()) -> None:
+        """Leave no trace of text that has gone from the files, or from the cues of the files `recued`.
+
+        It always waits until that is so.
+        """
         for index in self._open(layers):
-            index.refresh(thorough=True)
             if index.path.exists():
-                index.read_cues_again()
+                index.refresh(thorough=True)
+                index.read_again(recued)
                 with database.explained(index.path), index.write() as connection:
                     database.scrub(connection)
                 index.disconnect()

@@ -74,10 +74,10 @@ class Index:
         with self._writing, closing(database.open_for_writing(self.path)) as connection:
             yield connection
 
-    def read_cues_again(self) -> None:
+    def read_again(self, names: Collection[str]) -> None:
         """Cues are kept apart from the text that they lead to, and can be erased while its file stays as it is."""
         with database.explained(self.path), self.write() as connection, database.writing(connection):
-            writer.outdate_files_with_cues(connection)
+            writer.outdate(connection, names)
         self.refresh()
 
     def disconnect(self) -> None:

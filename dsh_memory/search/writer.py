@@ -85,12 +85,10 @@ def write_batch(connection: apsw.Connection, layer: Layer, diff: IndexDiff, go_o
     return left == 0
 
 
-def outdate_files_with_cues(connection: apsw.Connection) -> None:
-    query = f"SELECT DISTINCT id >> {PLACE_BITS} FROM passages WHERE aside != ''"
-    slots = {slot for (slot,) in connection.execute(query)}
-    for name, record in list(connection.execute("SELECT name, record FROM files")):
-        if (old := _decode_indexed(record)).slot in slots and not passages.is_log(os.fsdecode(name)):
-            old.stamp = (0, 0, 0)
+def outdate(connection: apsw.Connection, names: Iterable[str]) -> None:
+    for name in map(os.fsencode, names):
+        if record := connection.execute("SELECT record FROM files WHERE name = ?", (name,)).get:
+            old = msgspec.structs.replace(_decode_indexed(record), stamp=(0, 0, 0))
             connection.execute("UPDATE files SET record = ? WHERE name = ?", (msgspec.msgpack.encode(old), name))
     connection.execute("UPDATE state SET revision = random()")
 

@@ -54,6 +54,7 @@ class ForgetSet(Struct):
     episodes: set[str] = set()  # section ids
     blocks: set[str] = set()  # section ids
     files: set[str] = set()  # those that may hold any of it
+    recued: set[str] = set()  # the files whose cues changed; the ledger stands for those of notes
     trimmed: dict[str, dict[str, str]] = {}  # by block that only lost sentences, its new digest for each old one
 
     def is_in(self, text: str) -> bool:
@@ -169,9 +170,11 @@ def _cleaned(name: str, line: bytes, forgotten: ForgetSet, gone: list[str]) -> b
             hit = is_linked or forgotten.is_in(_words(name, line))
             gone += [_words(name, line)] if hit else []
             return b"" if hit else line
-    if kept is None:
+    fields = _without(msgspec.to_builtins(kept), forgotten, gone) if kept else {}
+    if tuple(fields.get("cues", ())) != getattr(record, "cues", ()):
+        forgotten.recued.add(getattr(record, "file", name))
+    if not kept:
         return b""
-    fields = _without(msgspec.to_builtins(kept), forgotten, gone)
     return line if fields == msgspec.to_builtins(record) else disk.encode_lines([fields])
 
 

@@ -84,7 +84,7 @@ def test_a_copy_that_is_not_ours_is_erased_or_named(world, copy):
 def test_the_closing_scan_reads_the_bytes_of_the_index(world, monkeypatch):
     world.memory.add("Owns a quokka")
     world.memory.search("quokka")
-    monkeypatch.setattr(world.context.finder, "purge", lambda layers: None)
+    monkeypatch.setattr(world.context.finder, "purge", lambda *_: None)
     assert [name.endswith("index.db") for name in world.memory.forget("quokka").remaining] == [True]
 
 
@@ -147,6 +147,14 @@ def test_only_the_command_or_cue_that_holds_it_goes(world):
     world.memory.forget("quokka")
     assert world.files_holding("quokka") == [] and said(world) == ["Fix the kiln", "Done"]
     assert "kiln.py" in world.read("episodes/s1.md") and world.memory.why(world.memory.notes()[0].id).cues == ("gym",)
+
+
+def test_a_cue_leaves_the_index_although_its_episode_stays(world):
+    world.say("Fix the kiln")
+    world.distil(episodes=[{"turn": 1, "summary": "Fixed the kiln", "cues": ["quokka"]}])
+    assert world.memory.search("quokka")
+    world.memory.forget("quokka")
+    assert world.files_holding("quokka") == [] and "Fixed the kiln" in world.read("episodes/s1.md")
 
 
 def test_progress_runs_to_the_end(world, note):
