@@ -36,8 +36,7 @@ def changes_to(context: Context, path: str, limit: int = 50) -> list[Work]:
     """The turns that changed a file or something in a folder, newest first. The start of `path` may be left out."""
     groups = [terms(work.CHANGED), *([term] for term in set(terms(path)))]
     wanted = f"/{path.strip('/')}/"
-    hidden = set() if context.session is None else visibility.withheld(context)
-    found = (done for done, _ in _having(context, groups, lambda *_: True) if not (done.command or done.id in hidden))
+    found = (done for done, _ in _having(context, groups, lambda *_: True) if not done.command)
     return list(islice((done for done in found if any(wanted in f"/{name}/" for name in done.files)), limit))
 
 

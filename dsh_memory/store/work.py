@@ -102,11 +102,11 @@ def read(layer: Layer, session: str) -> list[Work]:
 
 
 def passage_of(work: Work) -> Passage:
-    """Its heading has the terms by which `recall.past_work` finds it without reading every episode."""
+    """Its cues have the terms by which `recall.past_work` finds it without reading every episode."""
     key, text = f"{work.id}:{markdown.text_hash(work.line)}", work.line.partition(" ")[2]
-    heading = f"修复 报错 {errors.key_of(work.error)}" if work.fixed else "" if work.command else CHANGED
+    cues = ("修复", "报错", errors.key_of(work.error)) if work.fixed else () if work.command else (CHANGED,)
     is_worth_recalling = work.fixed and bool(work.files or work.ran)
-    return Passage(key, key, "episode", text, work.time, work.session, "", work.turn, is_worth_recalling, heading)
+    return Passage(key, key, "episode", text, work.time, work.session, "", work.turn, is_worth_recalling, cues=cues)
 
 
 def of_passage(passage: Passage, zone: dt.tzinfo) -> Work | None:
