@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from dsh_memory.config import Settings
 from dsh_memory.store import disk, git, repositories
-from dsh_memory.store.layer import MAX_MARKDOWN_BYTES, moved_mark
+from dsh_memory.store.layer import MAX_MARKDOWN_BYTES, cache_of, moved_mark
 from dsh_memory.store.records import KINDS
 
 _PRIVATE_FOLDERS = (".raw", ".pending", ".state")
@@ -47,7 +47,8 @@ def locate(home: Path, workspace: Path, settings: Settings) -> Place:
     main, inner = git.main_tree(top), workspace.relative_to(top)
 
     def has_memory(folder: Path) -> bool:
-        return _is_memory(folder / chosen) or any(map(is_used, repositories.folders(own, main, folder)))
+        is_inside = _is_memory(folder / chosen) or _has_copy(own, folder / chosen)
+        return is_inside or any(map(is_used, repositories.folders(own, main, folder)))
 
     nearer = () if chosen.is_absolute() else (inner, *inner.parents)[:-1]
     inner = next((folder for folder in nearer if has_memory(main / folder)), Path())
@@ -87,6 +88,12 @@ def obstacle(project: Path, wanted: Path) -> str:
 def is_used(root: Path) -> bool:
     """Whether dsh-memory has written a layer here."""
     return bool(set(_listing(root / ".state")) - {"lock"})
+
+
+def _has_copy(own: Path, root: Path) -> bool:
+    """A package whose memory has vanished stays a project for as long as that can be restored."""
+    records = own.glob("copies/*/copy.json") if cache_of(own, root).is_dir() else ()
+    return any((disk.decode_line(disk.read_bytes(path), dict) or {}).get("root") == str(root) for path in records)
 
 
 def _listing(folder: Path) -> list[str]:

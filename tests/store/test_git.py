@@ -131,6 +131,8 @@ def test_publish_writes_in_the_tree_of_the_conversation_and_forget_reaches_it(wo
     assert would_stage(linked) == {"MEMORY.md"} and would_stage(world.project) == set()
     assert note in there.notes() and note.text in world.texts()
     assert there.search("Fridays")[0].note.trust == "published" and world.memory.search("Fridays")
+    world.memory.forget("Fridays")
+    assert world.files_holding("Fridays") == []
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -57,6 +57,25 @@ def test_the_copy_of_a_vanished_layer_is_kept_for_thirty_days(cleaned):
         assert bool(cleaned.files_holding("hopper")) == is_kept
 
 
+def test_the_memory_of_a_package_is_restored_from_within_that_package(world):
+    git(world.project, "init")
+    package = world.project / "app [new]"
+    (package / "memory").mkdir(parents=True)
+    (package / "memory/facts.md").write_text("- Of the app\n")
+    world.runtime.memory(package).add("Added")
+    world.runtime.tick()
+    shutil.rmtree(package / "memory")
+    world.runtime.memory(package).restore()
+    assert len(world.runtime.memory(package).notes()) == 2
+
+
+def test_what_is_forgotten_while_the_layer_is_gone_is_not_restored(cleaned):
+    cleaned.memory.forget("hopper")
+    assert cleaned.files_holding("hopper") == []
+    cleaned.memory.restore()
+    assert cleaned.texts() == ["We use uv"]
+
+
 def test_a_copy_can_be_discarded(cleaned):
     cleaned.command("restore --discard")
     assert in_copies(cleaned, "hopper") == cleaned.memory.status().warnings == []
