@@ -5,8 +5,34 @@ import sqlite3
 from contextlib import closing
 
 from tests.host.harness import HERE, eventually
+from tests.host.stub_model import Reply
 
 PRIVATE, QUESTION = "My cardiologist is Dr Okafor", "Who is my cardiologist?"
+
+
+def list_sessions(home, *sessions):
+    (home.path / "channel-core").mkdir()
+    with closing(sqlite3.connect(home.path / "channel-core" / "state.sqlite")) as database, database:
+        database.execute("CREATE TABLE bindings (session_id TEXT)")
+        database.executemany("INSERT INTO bindings VALUES (?)", [(session,) for session in sessions])
+
+
+def test_a_subagent_has_the_audience_of_its_conversation(home, model):
+    home.install("sdk", distillEveryTurns=0).cli("add", "prefs", PRIVATE)
+    list_sessions(home, "group")
+
+    def child_is_told(session):
+        task = f"count the lighthouses for {session}"
+        model.script(Reply(tools=[("subagent", {"description": "count", "prompt": task})]))
+        dsh.run("delegate this", session_id=session)
+        [child, *_] = eventually(
+            lambda: [chat for chat in model.chats if chat.has(task) and not chat.has("delegate this")]
+        )
+        return child.has(PRIVATE)
+
+    for session, is_told in (("group", False), ("plain", True)):
+        with home.sdk() as dsh:
+            assert child_is_told(session) == is_told
 
 
 def test_only_the_verified_owners_chat_gets_full_memory(home):
@@ -23,10 +49,7 @@ def test_only_the_verified_owners_chat_gets_full_memory(home):
     with home.web(home.patch([{"insert": [row]}])) as web:
         plain, private, group = web.session(), web.session(), web.session()
         web.command(plain, f"/memory add profile {PRIVATE}")
-        (home.path / "channel-core").mkdir()
-        with closing(sqlite3.connect(home.path / "channel-core" / "state.sqlite")) as database, database:
-            database.execute("CREATE TABLE bindings (session_id TEXT)")
-            database.executemany("INSERT INTO bindings VALUES (?)", [(private,), (group,)])
+        list_sessions(home, private, group)
         verified.write_text(json.dumps({private: "owner"}))
 
         assert [web.say(session, QUESTION).has(PRIVATE) for session in (plain, private, group)] == [True, True, False]
