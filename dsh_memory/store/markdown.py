@@ -18,7 +18,8 @@ _DATE = re.compile(
     r"[\[(*]{0,2}(\d{4})(?:[-/.](\d{1,2})[-/.](\d{1,2})(?![0-9A-Za-z]|[.-]\d)|\s?年\s?(\d{1,2})\s?月\s?(\d{1,2})\s?[日号])"
     r"(?:[ T]\d\d?:\d\d(?::\d\d)?(?=[\])]|\*\*))?[\])*]{0,2}(?:\s*[:：,，]|\s+[-–—](?=\s))?\s*"
 )
-_DATED_BULLET = re.compile(r"- \d{4}-\d\d-\d\d ")
+# A bullet that is no rule, and cannot lead into the next one.
+_LONE_BULLET = re.compile(r"- (?:\d{4}-\d\d-\d\d |(?![-*_=\s]*$|.*[:：][*_]*\s*(?:<!--|$)))")
 _SEPARATOR = r"(?:[:：,，]|[-–—](?: |$))"  # what people put between a date and its sentence
 _MARKS = re.compile(r"<!-- ([a-z0-9 -]{1,80}) -->$")
 # A range this wide is slow to compile, so that is left to its first use.
@@ -85,7 +86,7 @@ def conflict_line(text: str) -> int:
 def parse(text: str) -> list[Entry]:
     entries = [Entry(BOM)] if text.startswith(BOM) else []
     lines = lines_of(text.removeprefix(BOM))
-    if all(map(_DATED_BULLET.match, lines)):  # as archives and episodes are
+    if all(map(_LONE_BULLET.match, lines)):  # as archives and episodes are
         return entries + [_entry([line]) for line in lines]
     done = 0
     titles: dict[int, str] = {}
@@ -142,9 +143,10 @@ def _pieces(lines: list[str], span: Span) -> Iterator[Span]:
     """People put a new note right under a bullet or a dated line, where Markdown sees one paragraph."""
     start, depth = span.start, span.depth
     for end in range(start + 1, span.end) if span.form == "text" else ():
-        if not _continues(lines[end - 1].rstrip(), lines[end], bool(BULLET.match(lines[start]))):
+        is_item = bool(BULLET.match(lines[end]))  # indented too far for Markdown to see it
+        if is_item or not _continues(lines[end - 1].rstrip(), lines[end], bool(BULLET.match(lines[start]))):
             yield Span(start, end, "text", depth)
-            start, depth = end, span.depth if lines[end][0].isspace() else 0
+            start, depth = end, span.depth + is_item if lines[end][0].isspace() else 0
     yield Span(start, span.end, span.form, depth)
 
 

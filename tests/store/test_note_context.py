@@ -19,6 +19,7 @@ NEVER = f"## Never\n- {ITEM}\n"
         (f"Never\n-----\n{ITEM}\n", "Never: "),
         (f"## Never\n- 2026-03-01 {ITEM}\n", "Never: "),
         (f"Never do any of these:\n- {ITEM}\n", "Never do any of these: "),
+        (f"Never do these:\n      - {ITEM}\n", "Never do these: "),
         (f"Never do this:\n\n{ITEM}\n", "Never do this: "),
         (f"**Never**\n\n- {ITEM}\n", "Never: "),
         (f"- Never do these:\n- {ITEM}\n", "Never do these: "),

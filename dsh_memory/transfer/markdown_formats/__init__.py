@@ -32,6 +32,11 @@ class File(Struct, frozen=True):
         return fields, "".join(lines[count:])
 
 
+def untitled(memory_file: str) -> str:
+    """Without a title such as "Memory Index", which would stand before every note."""
+    return re.sub(r"(?i)\A\ufeff?\s*# .*(?:memory|记忆).*", "", memory_file)
+
+
 class Reading(Struct, frozen=True):
     notes: str = ""  # Markdown, whose items become notes
     kind: Kind | None = None  # of those that no heading gives one

@@ -8,7 +8,7 @@ from dsh_memory.store import markdown, notes, outline
 from dsh_memory.store.layer import PUBLISHED
 from dsh_memory.store.records import Kind
 from dsh_memory.text.strings import one_line
-from dsh_memory.transfer.markdown_formats import File, Reading
+from dsh_memory.transfer.markdown_formats import File, Reading, untitled
 
 NAME = "Claude Code"
 _KINDS: dict[str, Kind] = {"user": "profile", "feedback": "prefs", "project": "projects", "reference": "facts"}
@@ -26,4 +26,4 @@ def read(file: File) -> Reading | None:
     if file.name.name != PUBLISHED:
         return None
     rest = _POINTER.sub(lambda line: "" if file.is_beside(line[1]) else line[0], file.text)
-    return Reading(rest) if rest != file.text else None
+    return Reading(untitled(rest)) if rest != file.text else None

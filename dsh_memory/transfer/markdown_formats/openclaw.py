@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 from dsh_memory.store import turns
 from dsh_memory.store.layer import PUBLISHED
-from dsh_memory.transfer.markdown_formats import File, Reading
+from dsh_memory.transfer.markdown_formats import File, Reading, untitled
 
 NAME = "OpenClaw"
 _TITLE = re.compile(r"\A\ufeff?\s*# USER\.md.*")
@@ -31,5 +31,5 @@ def read(file: File) -> Reading | None:
     if file.name.parts[0] == "memory" and (day := turns.day_of(file.name.name[:10])):
         return Reading(prose=file.text, prose_name=f"history/daily/{day.year}/{file.name.name}")
     if in_workspace:
-        return Reading(file.text) if str(file.name).upper() == PUBLISHED.upper() else Reading(prose=file.text)
+        return Reading(untitled(file.text)) if str(file.name).upper() == PUBLISHED.upper() else Reading(prose=file.text)
     return None
