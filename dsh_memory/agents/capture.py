@@ -5,6 +5,7 @@ from __future__ import annotations
 import datetime as dt
 import os
 import time
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -92,8 +93,10 @@ def inherit(runtime: Runtime, mark: Bookmark) -> None:
     """Give a fork what its parent had, as soon as its transcript names that."""
     if mark.is_new_fork:
         reader, turns = read(mark)
-        if any(reader.at.parent for _ in turns) or reader.at.parent:
+        deque(turns, maxlen=0)  # the parent is the conversation of the last turn that was copied
+        if reader.at.parent:
             runtime.branched(mark.workspace, mark.session, reader.session_name(reader.at.parent), mark.opened)
+        if reader.at.parent or reader.understood:
             mark.is_new_fork = False
             save(runtime.home, mark)
 

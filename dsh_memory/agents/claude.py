@@ -139,6 +139,7 @@ class Claude(Client, frozen=True):
             seconds=request.seconds,
             CLAUDE_CODE_MAX_OUTPUT_TOKENS=str(request.max_tokens),
             CLAUDE_CODE_MAX_RETRIES="1",
+            CLAUDE_CODE_EFFORT_LEVEL="low",
             MAX_THINKING_TOKENS="0",
         )
         result: Row = next((row for row in rows_in(done.stdout) if row.get("type") == "result"), {"is_error": True})

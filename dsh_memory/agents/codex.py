@@ -177,6 +177,7 @@ class Codex(Client, frozen=True):
         catalogue = [listed | _NO_TOOLS for listed in json.loads(self.output("debug", "models"))["models"]]
         servers = json.loads(self.output("mcp", "list", "--json", "--disable", "plugins"))
         settings: dict[str, object] = {"model_provider": provider, "web_search": "disabled", "project_doc_max_bytes": 0}
+        settings |= {"model_reasoning_effort": "low", "notify": []}
         settings |= dict.fromkeys((*_SWITCHES, *(f"mcp_servers.{server['name']}.enabled" for server in servers)), False)
         files = {"model_instructions_file": request.system, "model_catalog_json": json.dumps({"models": catalogue})}
         with tempfile.TemporaryDirectory() as folder:
@@ -184,14 +185,7 @@ class Codex(Client, frozen=True):
                 settings[key] = path = os.path.join(folder, key)
                 Path(path).write_text(text, "utf-8")
             done = self.run(
-                *(
-                    "exec",
-                    "--json",
-                    "--ephemeral",
-                    "--skip-git-repo-check",
-                    "--sandbox=read-only",
-                    "--config=notify=[]",
-                ),
+                *("exec", "--json", "--ephemeral", "--skip-git-repo-check", "--sandbox=read-only"),
                 *(f"--disable={feature}" for feature in _FEATURES),
                 *(f"--config={key}={json.dumps(value, ensure_ascii=False)}" for key, value in settings.items()),
                 *([f"--model={model}"] if model else []),

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING
 from dsh_memory.agents import CLIENTS, capture
 from dsh_memory.agents.capture import Bookmark
 from dsh_memory.agents.client import CONTEXT_LIMIT, SWITCH, Client, folder_in
-from dsh_memory.agents.transcript import COMMAND, Row
+from dsh_memory.agents.transcript import COMMAND, Position, Row
 from dsh_memory.hookspecs import Injection, Prompt
 from dsh_memory.i18n import DshMemoryError, Notice, system_language
 from dsh_memory.store import disk, settings_file
@@ -76,6 +76,9 @@ class Hook:
             now = dt.datetime.now(dt.timezone.utc)
             mark = Bookmark(self.client.name, self.session, *place, now, is_resumed, source == "fork")
             capture.save(self.home, mark)
+        elif mark.transcript != self.event["transcript_path"] and not self.event.get("agent_id"):
+            mark.transcript, mark.last_turn, mark.recorded = self.event["transcript_path"], Position(), 0
+            capture.save(self.home, mark)
         return mark
 
     def _start(self) -> None:
@@ -87,27 +90,30 @@ class Hook:
             capture.save(self.home, mark)
         if source == "compact":
             self.runtime.compacted(mark.workspace, self.session, dt.datetime.now(dt.timezone.utc))
-        if source != "fork":  # it has its parent's
-            self._recall(Prompt(self.session, ""))
+        self._recall(Prompt(self.session, ""))
         self._distil(least=1)
 
     def _prompt(self) -> None:
         mark, text = self.mark, self.client.typed(self.event["prompt"])
         if not text:
             return
-        capture.inherit(self.runtime, mark)
         is_near = mark.recorded + mark.unread - mark.last_turn.offset < _LOOK_BACK_BYTES
         earlier = [turn.messages[0].text for turn in capture.read(mark)[1] if len(turn.messages) > 1] if is_near else []
         self._recall(Prompt(self.session, text, "".join(earlier[-1:])))
 
     def _recall(self, prompt: Prompt) -> None:
-        workspace = self.mark.workspace
-        guidance = self.runtime.guidance() if self.runtime.snapshot_due(workspace, self.session) else ""
-        guidance = guidance.replace("types /memory forget", "runs dsh-memory forget in a terminal")
-        self._give(lambda runtime: [Injection(guidance), *runtime.inject(workspace, prompt)])
+        def gather(runtime: Runtime) -> list[Injection]:
+            guidance = runtime.guidance() if runtime.snapshot_due(self.mark.workspace, self.session) else ""
+            guidance = guidance.replace("types /memory forget", "runs dsh-memory forget in a terminal")
+            return [Injection(guidance), *runtime.inject(self.mark.workspace, prompt)]
+
+        self._give(gather)
 
     def _give(self, gather: Callable[[Runtime], list[Injection]]) -> None:
         """The client would cut what is too long. We ask for less, so that a receipt names only what the model got."""
+        capture.inherit(self.runtime, self.mark)
+        if self.mark.is_new_fork:  # until its transcript is written, we cannot know whether its parent was off
+            return
         given, settings = gather(self.runtime), self.runtime.settings
         rooms = {"injectChars": settings.inject_chars, "recallChars": settings.recall_chars}
         for _ in range(_SHRINKINGS):
@@ -148,8 +154,8 @@ class Hook:
         self._distil(least=self.runtime.settings.distill_every_turns if self.kind == "Stop" else 1)
         expired, today = self.runtime.context(mark.workspace).project.cache / "expired-on", str(dt.date.today())
         if self.kind == "Stop" and expired.parent.is_dir() and disk.read_bytes(expired) != today.encode():
-            self.runtime.memory(mark.workspace).prune()  # there may be no DSH to do it
             disk.replace(expired, today.encode())
+            self.runtime.memory(mark.workspace).prune()  # there may be no DSH to do it
 
     def _distil(self, least: int) -> None:
         if self.client.name in self.runtime.settings.agent_distill:

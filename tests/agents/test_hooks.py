@@ -4,7 +4,7 @@ import datetime as dt
 import json
 import subprocess
 import sys
-from unittest.mock import Mock
+from unittest.mock import MagicMock
 
 import pytest
 
@@ -111,6 +111,14 @@ def test_each_turn_is_stored_once_across_a_missing_stop_a_crash_and_a_resume(wor
     assert stored(world) == [(chat.name, text) for text in texts]
 
 
+def test_a_transcript_that_has_moved_is_followed(world):
+    chat = Chat(world, Claude)
+    chat.say("one", "1")
+    chat.log.path = chat.log.path.rename(world.folder / "moved.jsonl")
+    chat.say("two", "2")
+    assert [text for _, text in stored(world)] == ["one", "1", "two", "2"]
+
+
 def test_what_was_said_before_the_plugin_came_is_not_recorded(world):
     chat = Chat(world, Claude)
     chat.log.user("from before").reply("Yes.")
@@ -199,14 +207,16 @@ hook.Hook(None, hook.CLIENTS['codex'](), {event!r}, print).run(); print('dsh_mem
 @pytest.mark.parametrize("settings", [{}, {"model": "cheap"}, {"episodeSummary": "per-turn"}])
 def test_dsh_leaves_another_agents_turns_alone_and_status_says_why(world, settings):
     world.configure(**settings)
-    world.host = Mock()
+    world.host = MagicMock()
     world.restart()
     Chat(world, Claude).say("our walrus codename")
     world.say("said in DSH")
     world.clock.advance(hours=1)
     world.runtime.tick()
     assert "--agent claude --distill" in world.command("distill")
+    world.model.default = {"summary": "A quiet day."}
     world.command("daily")
+    world.model.default = {}
     status = world.memory.status()
     assert world.model.requests and not any("walrus" in request.prompt for request in world.model.requests)
     assert (status.pending_turns, status.last_error) == (1, None)
