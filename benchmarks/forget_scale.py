@@ -1,6 +1,6 @@
 """`forget` with its preview in a store of ten years, against `grep -r` over the same files.
 
-python benchmarks/forget_scale.py FOLDER [YEARS]    builds the store in FOLDER if it is empty, and measures
+python benchmarks/forget_scale.py FOLDER [--index]    builds the store if FOLDER does not exist, and measures
 """
 
 import datetime as dt
@@ -20,7 +20,7 @@ from dsh_memory.store.records import Evidence, Note
 PROJECTS, CONVERSATIONS, TURNS = 30, 9, 11
 
 
-def build(folder, years):
+def build(folder, indexed):
     """Nine conversations of eleven turns and nine notes a day, 70% in one project. A third of the text is Chinese."""
     rng = random.Random(1)
     english = ["".join(rng.choices("etaoinshrdlcumwfgyp", k=rng.randint(3, 9))) for _ in range(5000)]
@@ -42,7 +42,7 @@ def build(folder, years):
         (folder / f"p{number}").mkdir(parents=True)
         with Memory(folder / f"p{number}", home=folder / "home") as memory:
             memory.add(prose(8))
-    for ago in range(365 * years, 0, -1):
+    for ago in range(3650, 0, -1):
         now = dt.datetime.now(dt.timezone.utc) - dt.timedelta(days=ago)
         for number in range(CONVERSATIONS):
             root = folder / f"p{0 if rng.random() < 0.7 else rng.randrange(PROJECTS)}/memory"
@@ -73,7 +73,7 @@ def build(folder, years):
                 receipts.record(folder / "home/dsh-memory", receipts.Receipt(session, now, prose(10), given))
                 said = (Message(str(n), session, now, "assistant" if n % 2 else "user", prose(80)) for n in range(22))
                 append(root / f".raw/{now:%F}.jsonl", said)
-    for number in range(PROJECTS):
+    for number in range(PROJECTS if indexed else 0):
         with Memory(folder / f"p{number}", home=folder / "home") as memory:
             memory.reindex()
 
@@ -96,7 +96,7 @@ def measure(folder):
             waits.append(timed(lambda: say("Another turn")))
 
     # One old diary entry names it, so the largest log has to be rewritten.
-    diary = min((folder / "p0/memory/diary").iterdir())
+    diary = random.choice(list((folder / "p0/memory/diary").iterdir()))
     diary.write_text(diary.read_text("utf-8").replace("-->\n", f"-->\n{secret} ", 1), "utf-8")
     say(f"My code is {secret}")
     grep = min(timed(lambda: subprocess.run(["grep", "-rlF", secret, folder], capture_output=True)) for _ in range(3))
@@ -118,5 +118,5 @@ if __name__ == "__main__":
     if store.exists():
         measure(store)
     else:  # measuring in a new process leaves the building out of its peak memory
-        build(store, int(sys.argv[2]) if sys.argv[2:] else 10)
+        build(store, "--index" in sys.argv)
         subprocess.run([sys.executable, __file__, store], check=True)

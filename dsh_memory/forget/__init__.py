@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -86,7 +87,8 @@ def forget(
         salt = os.urandom(8).hex()
         aims = [exclusions.of_text(phrase, now, salt) for phrase in aimed.phrases]
         _exclude(context, aims + ([exclusions.of("session", aimed.session, now)] if aimed.session else []))
-    found, strays = _search(present, aimed, paced)
+    started = time.time()
+    found, strays, clear = _search(present, aimed, paced)
     stamps = {layer: layer.stamp(sections.FILE) for layer in present}
     forgotten, near = _trace(context, found, aimed, kind, also)
     for own in forgotten.values():
@@ -114,7 +116,8 @@ def forget(
         safety_copy.reach(layers)
         own_files = (path for path in context.state_dir.iterdir() if path.name != "bundle")
         folders = [*own_files, *(place for layer in present for place in remains.places(layer))]
-        strays = list({path: None for folder in folders for path in sweep.files(folder)}) if aimed.phrases else []
+        paths = {path for folder in folders for path in sweep.files(folder)} if aimed.phrases else set()
+        strays = [path for path in paths if path not in clear or remains.has_changed(path, started)]
     scanned = (path for _, path in zip(paced(2, 0 if dry_run else len(strays)), strays, strict=True))
     remaining = sorted(remains.holding(strays if dry_run else scanned, aimed))
 
@@ -149,8 +152,11 @@ def _exclude(context: Context, entries: list[exclusions.Exclusion]) -> None:
 
 def _search(
     layers: list[Layer], aimed: ForgetSet, paced: Callable[[int, int], Iterator[None]]
-) -> tuple[dict[Layer, set[str]], list[str]]:
-    """The files that may hold the thing or a mention: ours by layer and name, and the paths of any others."""
+) -> tuple[dict[Layer, set[str]], list[str], set[str]]:
+    """The files that may hold the thing or a mention: ours by layer and name, and the paths of any others.
+
+    Also the paths of those whose bytes do not.
+    """
     sieve, found, strays = sweep.Sieve(aimed.phrases, [aimed.session], near=True), dict[Layer, set[str]](), list[str]()
     listed = [(layer, path) for layer in layers for place in remains.places(layer) for path in sweep.files(place)]
     # These are large, and read anyway.
@@ -167,7 +173,7 @@ def _search(
                 found[layer].add(name.as_posix())
             elif not name.is_relative_to(SCRATCH):
                 strays.append(path)
-    return found, strays
+    return found, strays, {path for _, path in listed} - records - {path for _, path in hits}
 
 
 def _logs(layer: Layer) -> list[str]:

@@ -26,6 +26,15 @@ def places(layer: Layer) -> list[Path]:
     ]
 
 
+def has_changed(path: str, since: float) -> bool:
+    """With a margin, as a file system may round its times to two seconds."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return True
+    return max(status.st_mtime, status.st_ctime) > since - 2
+
+
 def holding(paths: Iterable[str], forgotten: ForgetSet) -> Iterator[str]:
     """The files that hold the text, and those that cannot be read."""
     sieve = sweep.Sieve(forgotten.phrases | forgotten.chosen)
