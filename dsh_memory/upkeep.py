@@ -7,7 +7,7 @@ from functools import partial
 
 from dsh_memory.core.context import Context
 from dsh_memory.cycle import daily, jobs
-from dsh_memory.learn import queue
+from dsh_memory.learn import cues, queue
 from dsh_memory.notes import expiry
 from dsh_memory.store import safety_copy
 from dsh_memory.transfer import backfill, legacy
@@ -30,6 +30,7 @@ JOBS: dict[str, Callable[[Context], object]] = {
     "cycle": jobs.run_due,
     "index": _index,
     "distill": partial(queue.run, automatic=True),
+    "cues": cues.run,
     "expire": _expire,
     "legacy": legacy.merge_once,
     "backfill": backfill.work,

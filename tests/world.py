@@ -30,12 +30,13 @@ class ScriptedModel:
     """Gives the scripted answers in order, then `default`. An answer may be a dict, an error or a function.
 
     Check calls are kept apart, in `checks`. Each claim gets `verdict`: a word, or a function of the claim. An error
-    fails the call, and None answers nonsense.
+    fails the call, and None answers nonsense. So are calls for cues, in `cue_calls`; `cues` maps a note's text to its.
     """
 
     def __init__(self):
         self.requests, self.answers, self.default = [], deque(), {}
         self.checks, self.verdict = [], "user"
+        self.cue_calls, self.cues = [], {}
 
     def script(self, *answers):
         self.answers.extend(answers)
@@ -50,6 +51,10 @@ class ScriptedModel:
     def __call__(self, request):
         if request.prompt.startswith('{"claims"'):
             return self._check(request)
+        if request.prompt.startswith('{"notes":{'):
+            self.cue_calls.append(request)
+            asked = json.loads(request.prompt)["notes"]
+            return json.dumps({"cues": {n: self.cues.get(text, []) for n, text in asked.items()}})
         self.requests.append(request)
         answer = self.answers.popleft() if self.answers else self.default
         answer = answer(request) if callable(answer) else answer

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate
@@ -13,9 +12,10 @@ import msgspec
 
 from dsh_memory.core.context import Context
 from dsh_memory.evidence import excerpts, pasted
+from dsh_memory.learn import languages
 from dsh_memory.store import actions, handoffs, ledger, notes, tasks, turns
 from dsh_memory.store.records import Logged, Note
-from dsh_memory.text.strings import CJK, shorten
+from dsh_memory.text.strings import shorten
 from dsh_memory.text.terms import terms
 
 Batch = Sequence[Sequence[Logged]]  # turns of one conversation, held with one model
@@ -75,13 +75,10 @@ def prompt(context: Context, batch: Batch, earlier: Sequence[Logged] = (), known
 
 def _other_languages(context: Context, messages: Sequence[Logged], known: dict[str, Note]) -> list[str]:
     """The languages that the user has been seen to use, besides that of these turns."""
-
-    def language_of(text: str) -> str:
-        return "Chinese" if re.search(f"[{CJK}]", text) else "English"
-
-    here = Counter(language_of(message.text) for message in messages if message.is_human).most_common(1)
-    seen = {language_of(note.text) for note in known.values()} | {language_of(m.text) for m in messages if m.is_human}
-    seen.add("Chinese" if context.settings.spoken_language == "zh" else "English")
+    here = Counter(filter(None, (languages.of(message.text) for message in messages if message.is_human))).most_common(
+        1
+    )
+    seen = languages.seen([*messages, *languages.said_lately(context)], known.values())
     return sorted(seen - {name for name, _ in here})
 
 

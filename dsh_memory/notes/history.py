@@ -51,7 +51,7 @@ def why(context: Context, note_id: str, scope: str | None = None) -> Provenance:
     note = edit.pick([*candidates, *refused], note_id)
     known = ledger.read(context.layer(note.scope))
     related = {note.id, *known.predecessors(note.id)}
-    every = (change for layer in context.layers for change in ledger.read(layer).changes)
+    every = (change for layer in context.layers for change in ledger.read(layer).visible)
     history = [change for change in every if any(n and n.id in related for n in (change.before, change.after))]
     history.sort(key=lambda change: change.id)
     evidence = list(refused[note].evidence) if note in refused else known.evidence.get(note.id, [])
@@ -63,7 +63,7 @@ def history(context: Context) -> list[Revision]:
     revisions: dict[str, Revision] = {}
     for layer in context.layers:
         known = ledger.read(layer)
-        for change in known.changes:
+        for change in known.visible:
             fresh = Revision(change.revision, change.time, change.author, undone=True)
             revision = revisions.setdefault(change.revision, fresh)
             revision.changes.append(change)
@@ -133,11 +133,11 @@ def _choose(context: Context, revision_id: str | None) -> Revision:
 
 def _undo_notes(editor: Editor, revision_id: str) -> None:
     known = editor.ledger
-    own = [change for change in known.changes if change.revision == revision_id]
+    own = [change for change in known.visible if change.revision == revision_id]
     if revision_id in known.undone:
         return  # this layer's part was taken back from another project
     touched = {note.id for change in own for note in (change.before, change.after) if note}
-    for later in known.changes[known.changes.index(own[0]) + 1 :] if own else ():
+    for later in known.visible[known.visible.index(own[0]) + 1 :] if own else ():
         stands = later.id not in known.undone and not later.undoes and later.action != "refuse" and later not in own
         if stands and any(note and note.id in touched for note in (later.before, later.after)):
             raise DshMemoryError("undo.later", id=revision_id, later=later.id)

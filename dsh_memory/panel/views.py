@@ -51,7 +51,7 @@ class Why(Operation, frozen=True):
             {"time": c.time, "author": c.author, "action": c.action, "before": c.before, "after": c.after}
             for c in found.history[-_ROWS:]
         ]
-        return {"evidence": found.evidence[-_CARDS:], "history": history}
+        return {"evidence": found.evidence[-_CARDS:], "history": history, "cues": found.cues}
 
 
 class Index(Operation, frozen=True):

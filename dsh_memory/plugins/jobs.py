@@ -1,4 +1,4 @@
-"""The background work that needs no timetable: indexing, distillation and expiry."""
+"""The background work that needs no timetable: indexing, distillation, cues and expiry."""
 
 from __future__ import annotations
 
@@ -8,4 +8,4 @@ from dsh_memory.plugins.declare import job
 
 @hookimpl
 def schedule() -> list[Job]:
-    return [job("index"), job("distill"), job("expire")]
+    return [job("index"), job("distill"), job("cues"), job("expire")]

@@ -67,6 +67,8 @@ class Wording:
 
     def hit(self, hit: Hit) -> str:
         place = f" ({hit.project})" if hit.project not in ("", str(self._memory.project)) else ""
+        place += f" ({self.say('reply.foundBy', cues=', '.join(hit.cues))})" if hit.cues else ""
+        place += f" ({self.say('reply.newer', text=hit.newer.text)})" if hit.newer else ""
         if hit.note:
             return self.note(hit.note) + place
         labels = filter(None, (self.say(f"source.{hit.source}"), hit.speaker, hit.session))

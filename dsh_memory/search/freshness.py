@@ -43,7 +43,7 @@ class Watch:
     def _list(self, layer: Layer) -> None:
         root, started = str(layer.root), time.time_ns()
         # A file that appears changes its folder, so of the missing ones only those without a watched folder count.
-        always = [root, *(str(layer.project / name) for name in (PUBLISHED, DREAMS) if layer.project)]
+        always = [root, *(str(top / name) for top, name in ((layer.tree, PUBLISHED), (layer.project, DREAMS)) if top)]
         names = (*filter(None, passages.WATCHED_FOLDERS), *map(layer.note_file, KINDS), PUBLISHED, DREAMS)
         sentinels = {path: disk.stamp(path) for path in always}
         sentinels |= {path: stamp for name in names if (stamp := disk.stamp(path := os.path.join(root, name)))}

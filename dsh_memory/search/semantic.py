@@ -93,7 +93,7 @@ class SemanticSearch:
         def ask() -> None:
             if self._unrelated is None:
                 self._unrelated = self._vectors(_UNRELATED)
-            vector = self._vectors([redact(text)])[0]
+            vector = self._vectors([redact(text)], are_queries=True)[0]
             found.append(QueryVector(vector, float(np.sort(self._unrelated @ vector)[-2])))
 
         def run() -> None:
@@ -156,11 +156,11 @@ class SemanticSearch:
             self._embed = self._embed or embedders.load(self.settings)
             return self._embed
 
-    def _vectors(self, texts: Sequence[str]) -> Vectors:
+    def _vectors(self, texts: Sequence[str], *, are_queries: bool = False) -> Vectors:
         embed = self._loaded()
         self._calling_since[threading.get_ident()] = time.monotonic()
         try:
-            rows = np.array(embed([clip(text, _TEXT_CHARS) or "-" for text in texts]), np.float32)
+            rows = np.array(embed([clip(text, _TEXT_CHARS) or "-" for text in texts], are_queries), np.float32)
         finally:
             del self._calling_since[threading.get_ident()]
         if rows.ndim != 2 or len(rows) != len(texts) or not rows.size or not np.isfinite(rows).all():

@@ -19,7 +19,7 @@ FILE = ".state/ledger.jsonl"
 Author = Literal["user", "tool", "distillation", "job", "import"]
 Action = Literal[
     "add", "confirm", "edit", "move", "remove", "replace", "expire", "overflow", "hold", "publish", "reject", "undo",
-    "approve", "check", "refuse",
+    "approve", "check", "refuse", "cue",
 ]  # fmt: skip
 
 
@@ -103,6 +103,7 @@ class Ledger:
         self.undone |= {change.id for change in self.changes if change.follows in self.undone}
         self.sources: dict[str, list[Evidence]] = {}  # all that a note ever rested on, even if that was undone
         self.cues: dict[str, tuple[str, ...]] = {}
+        self.cued: dict[str, Note] = {}  # notes that a model was asked to give cues for, whatever it said
         self.doubts: dict[str, Change] = {}
         self.evidence: dict[str, list[Evidence]] = {}
         self.topics: dict[str, str] = {}
@@ -116,6 +117,10 @@ class Ledger:
         self.vouched: set[str] = set()  # written on this machine, so not from a cloned repository
         self._earlier: dict[str, set[str]] = {}
         for change in self.changes:
+            if change.action == "cue":
+                self.cued[change.note.id] = change.note
+                self.cues |= {change.note.id: change.cues} if change.cues else {}
+                continue
             if change.action in ("edit", "undo") and (old := change.before) and not _keeps(change, old):
                 self.withdrawn[old.id] = (old, change.time)
             if change.action == "refuse":
@@ -163,6 +168,11 @@ class Ledger:
                 self._earlier.setdefault(after.id, set()).update(change.replaces)
             if change.machine == machine and change.author != "job":
                 self.vouched.add(after.id)
+
+    @cached_property
+    def visible(self) -> list[Change]:
+        """The changes that `history` shows and `undo` heeds. To give a note cues is not to change it."""
+        return [change for change in self.changes if change.action != "cue"]
 
     def about(self, note_id: str) -> dict[str, Any]:
         """What goes with a note into another layer, as arguments of `Editor.put`."""

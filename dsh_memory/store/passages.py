@@ -8,6 +8,7 @@ import re
 import zlib
 from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import islice
 
 from msgspec import Struct
 
@@ -29,10 +30,12 @@ from dsh_memory.store import (
 )
 from dsh_memory.store.disk import Stamp
 from dsh_memory.store.layer import DREAMS, PUBLISHED, THEIRS, Layer
-from dsh_memory.store.records import KINDS, Logged, Passage, Source
+from dsh_memory.store.records import KINDS, Logged, Note, Passage, Source
 from dsh_memory.text.redact import redact
+from dsh_memory.text.terms import terms
 
 _PASSAGE_CHARS = 1200
+_GUESSED_EDITS = 10
 _LOG_FILE = re.compile(r".*\.jsonl")
 _DAY_FILE = re.compile(r"\d{4}-\d\d-\d\d\.md")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
@@ -168,9 +171,9 @@ def _midnight(layer: Layer, day: dt.date | None) -> dt.datetime | None:
 
 
 def _notes(layer: Layer, name: str) -> Iterator[Passage]:
-    known = ledger.read(layer)
-    cues = known.cues
-    for note in notes.in_file(layer, name):
+    known, found = ledger.read(layer), list(notes.in_file(layer, name))
+    cues = _cues(known, found)
+    for note in found:
         time = _midnight(layer, note.date)
         if note.place in ("replaced", "expired"):
             key = f"archive:{note.id}:{note.date}:{note.until}"
@@ -179,6 +182,19 @@ def _notes(layer: Layer, name: str) -> Iterator[Passage]:
             yield Passage(
                 f"note:{note.id}", note.id, "note", note.text, time, cues=cues.get(note.id, ()), is_rule=note.is_rule
             )
+
+
+def _cues(known: ledger.Ledger, found: list[Note]) -> dict[str, tuple[str, ...]]:
+    """By note id. A line that was reworded by hand has those of the line that went, until it is given its own."""
+    ids, homes = {note.id for note in found}, {(note.kind, note.place) for note in found}
+    cues = {key: known.cues[key] for key in ids & known.cues.keys()}
+    typed = [note for note in found if note.id not in known.latest and note.id not in known.cued]
+    expected = known.placed | (known.cued.keys() - known.latest.keys() - known.removed.keys()) if typed else set()
+    gone = (known.latest.get(key) or known.cued[key] for key in sorted(expected & known.cues.keys() - ids))
+    for old in islice((note for note in gone if (note.kind, note.place) in homes), _GUESSED_EDITS):
+        words = set(terms(old.text))
+        cues |= {new.id: known.cues[old.id] for new in typed if 2 * len(words & {*terms(new.text)}) > len(words)}
+    return cues
 
 
 def _tasks(layer: Layer) -> Iterator[Passage]:

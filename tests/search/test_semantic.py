@@ -1,4 +1,6 @@
 import json
+import os
+import shutil
 import threading
 from contextlib import closing
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -6,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from dsh_memory.search import finder, semantic
+from dsh_memory import DshMemoryError
+from dsh_memory.search import embedders, finder, semantic
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 SUBJECTS = [("automobile", "car"), ("physician", "doctor")]
@@ -30,7 +33,7 @@ class Handler(BaseHTTPRequestHandler):
         rows = [[float(any(word in text for word in words)) for words in SUBJECTS] + [1.5] for text in texts]
         data = [{"index": n, "embedding": row} for n, row in enumerate(rows)]
         body = json.dumps({"data": [] if self.server.fault == "empty" else data}).encode()
-        self.send_response(500 if self.server.fault == "error" else 200)
+        self.send_response(500 if self.server.fault == "error" else 413 if max(map(len, texts)) > 300 else 200)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
@@ -144,3 +147,47 @@ def test_an_english_model_leaves_chinese_to_the_keywords(shelf):
     assert shelf.found("栏杆") == ["阳台的栏杆需要刷漆"]
     assert shelf.recalled("解释一下量子纠缠") == []
     assert (status(shelf).vectors, shelf.memory.status().warnings) == (2, [])
+
+
+def test_a_passage_too_long_for_the_endpoint_is_cut_and_keeps_no_other_from_its_vector(shelf, endpoint):
+    shelf.told("The fence runs along the lane. " * 30)
+    assert shelf.found("car") == ["The automobile needs tyres"]
+    assert (status(shelf).vectors, shelf.memory.status().warnings) == (4, [])
+
+
+@pytest.fixture
+def local_model(tmp_path):
+    """Loads a copy of the small model, with these settings files beside it."""
+    (tmp_path / "model" / "1_Pooling").mkdir(parents=True)
+    for names, copy in ((["tokenizer.json"], "tokenizer.json"), (embedders._MODEL_FILES, "model.onnx")):
+        shutil.copy(embedders._model_file(MODEL, names), tmp_path / "model" / copy)
+
+    def load(files):
+        for name, settings in files.items():
+            (tmp_path / "model" / name).write_text(json.dumps(settings))
+        return embedders._onnx(str(tmp_path / "model"))
+
+    return load
+
+
+def test_a_local_model_pools_and_prefixes_as_its_files_say(local_model, monkeypatch):
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
+    plain = local_model({})
+    assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
+    prefixed = local_model({"config_sentence_transformers.json": {"prompts": {"query": "query: "}}})
+    assert list(prefixed(["a red kite"], True)[0]) == list(plain(["query: a red kite"], True)[0])
+    assert list(prefixed(["a red kite"], False)[0]) == list(plain(["a red kite"], False)[0])
+    first = local_model({"1_Pooling/config.json": {"pooling_mode_cls_token": True, "pooling_mode_mean_tokens": False}})
+    assert list(first(["a red kite"], False)[0]) != list(plain(["a red kite"], False)[0])
+
+
+@pytest.mark.parametrize(
+    ("files", "named"),
+    [
+        ({"1_Pooling/config.json": {"pooling_mode_max_tokens": True}}, "max"),
+        ({"modules.json": [{"type": "sentence_transformers.models.Dense"}]}, "Dense"),
+    ],
+)
+def test_a_local_model_that_needs_more_is_refused_by_name(local_model, files, named):
+    with pytest.raises(DshMemoryError, match=named):
+        local_model(files)

@@ -24,7 +24,7 @@ export function NoteMeta({ note: { kind, scope, date, trust, until, place = 'cur
   )
 }
 
-export function NoteRow({ note, excerpt, matched, withScope }) {
+export function NoteRow({ note, excerpt, matched, cues, withScope }) {
   const session = useSession()
   const key = keyOf(note)
   const isLive = LIVE.includes(note.place ?? 'current')
@@ -48,6 +48,7 @@ export function NoteRow({ note, excerpt, matched, withScope }) {
         h(Marked, { text: (!open && excerpt) || note.text, matched }),
       ),
       h(NoteMeta, { note, withScope }),
+      h(FoundBy, { cues }),
     ),
     isLive &&
       h(
@@ -59,6 +60,9 @@ export function NoteRow({ note, excerpt, matched, withScope }) {
     open && h(Details, { note, isLive }),
   )
 }
+
+export const FoundBy = ({ cues = [] }) =>
+  cues.length > 0 && h('span.meta', null, t('reply.foundBy', { cues: cues.join(', ') }))
 
 export function Quotes({ evidence }) {
   const session = useSession()
@@ -73,10 +77,11 @@ function Details({ note: { id, scope, trust, text }, isLive }) {
   const hasGlobal = useShared((state) => state.pulse.hasGlobal)
   const to = scope === 'global' ? 'project' : 'global'
   const move = () => session.act('move', { id, to }, t(`panel.moved.${to}`))
-  const provenance = ({ evidence, history }) =>
+  const provenance = ({ evidence, history, cues = [] }) =>
     fragment(
       h('p.hint', null, t(`panel.trust.${trust}`)),
       h(Quotes, { evidence }),
+      cues.length > 0 && h('p.hint', null, t('reply.cues', { cues: cues.join(', ') })),
       history.length > 0 &&
         h(
           'ol.timeline',

@@ -7,7 +7,7 @@ import { useSession, useShared } from '../session.js'
 import { Marked } from '../text.js'
 import { dayText, speakerText, t } from '../words.js'
 import { LooseEditors } from './editor.js'
-import { NoteRow } from './note.js'
+import { FoundBy, NoteRow } from './note.js'
 
 const PAUSE_MS = 80
 const FRESH_MS = 1000
@@ -112,7 +112,7 @@ function placeOf({ id, source, scope, time, session }) {
 
 function HitRow(hit) {
   const session = useSession()
-  const { source, scope, time, speaker, text, matched } = hit
+  const { source, scope, time, speaker, text, matched, cues, newer } = hit
   const place = placeOf(hit)
   return h(
     'li.row',
@@ -129,6 +129,8 @@ function HitRow(hit) {
         scope === 'global' && h('span', null, t('panel.scope.global')),
         time && h('span', null, dayText(time.slice(0, 10))),
       ),
+      h(FoundBy, { cues }),
+      newer && h('span.meta', null, t('reply.newer', { text: newer.text })),
     ),
   )
 }
