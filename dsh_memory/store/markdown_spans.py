@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
 
+from dsh_memory.text.strings import one_line
+
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
@@ -70,7 +72,7 @@ def _parser() -> MarkdownIt:
 def _tidied(lines: list[str]) -> list[str]:
     tidied = [""] * front_matter(lines)
     while (n := len(tidied)) < len(lines):
-        line, bare = lines[n], lines[n].strip()
+        line, bare = lines[n], one_line(lines[n])
         # Past its limit of nesting, markdown-it would drop lines.
         indent = " " * min(len(line[: len(line) - len(line.lstrip())].expandtabs(4)), 80)
         if _SILENT.match(bare):

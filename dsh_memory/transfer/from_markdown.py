@@ -67,7 +67,7 @@ def _add(imported: ImportSource, target: Layer, name: str, path: Path, neighbour
     if name == PUBLISHED:
         part.notes += map(IncomingNote, from_folder.published(target, text))
         text = from_folder.outside_blocks(text)
-    file, reading = File(PurePosixPath(name), text, neighbours), Reading(text)
+    file, reading = File(PurePosixPath(name), re.sub(r"\r\n?", "\n", text), neighbours), Reading(text)
     for known in _FORMATS:
         if found := known.read(file):
             reading, remark = found, Notice("import.format", {"name": known.NAME})

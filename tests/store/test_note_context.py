@@ -20,6 +20,7 @@ NEVER = f"## Never\n- {ITEM}\n"
         (f"## Never\n- 2026-03-01 {ITEM}\n", "Never: "),
         (f"Never do any of these:\n- {ITEM}\n", "Never do any of these: "),
         (f"Never do these:\n      - {ITEM}\n", "Never do these: "),
+        (f"##\u3000禁止\n- {ITEM}\n", "禁止："),
         (f"Never do this:\n\n{ITEM}\n", "Never do this: "),
         (f"**Never**\n\n- {ITEM}\n", "Never: "),
         (f"- Never do these:\n- {ITEM}\n", "Never do these: "),

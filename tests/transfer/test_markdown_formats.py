@@ -45,11 +45,11 @@ FORMATS = {
 }
 
 
-@pytest.mark.parametrize("windows", [False, True])
+@pytest.mark.parametrize(("start", "end"), [("", "\n"), ("\ufeff", "\r\n"), ("", "\r")])
 @pytest.mark.parametrize("name", FORMATS)
-def test_a_format_is_previewed_imported_once_and_left_as_it_was(world, cli, tmp_path_factory, name, windows):
+def test_a_format_is_previewed_imported_once_and_left_as_it_was(world, cli, tmp_path_factory, name, start, end):
     files, expected = FORMATS[name]
-    saved = {key: "\ufeff" + text.replace("\n", "\r\n") if windows else text for key, text in files.items()}
+    saved = {key: start + text.replace("\n", end) for key, text in files.items()}
     source = put(tmp_path_factory.mktemp("theirs"), saved)
     before = contents(source)
     assert name in cli("import", source, "--dry-run") and world.texts() == []

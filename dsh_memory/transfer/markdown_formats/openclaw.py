@@ -10,9 +10,9 @@ from dsh_memory.store.layer import PUBLISHED
 from dsh_memory.transfer.markdown_formats import File, Reading, untitled
 
 NAME = "OpenClaw"
-_TITLE = re.compile(r"\A\ufeff?\s*# USER\.md.*")
+_TITLE = re.compile(r"\A\ufeff?\s*#\sUSER\.md.*")
 # What is left of the form: hints in italics, fields with only a hint, and the advice that closes it.
-_UNFILLED = re.compile(r"(?m)^(?:- \*\*[^*]+\*\* *)?[_*]\(.*\)[_*] *\r?$|^_Learn about .*|^The more you know, .*")
+_UNFILLED = re.compile(r"(?m)^(?:- \*\*[^*]+\*\* *)?[_*]\(.*\)[_*] *$|^_Learn about .*|^The more you know, .*")
 
 
 def is_workspace(names: Collection[str]) -> bool:
