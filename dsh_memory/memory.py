@@ -102,7 +102,7 @@ class Memory:
     def close(self) -> None:
         """Close the search index and bring the safety copy up to date. Leaving a `with` block does this."""
         self._context.finder.close()
-        safety_copy.flush()
+        safety_copy.flush(self._context.state_dir)
 
     @property
     def settings(self) -> Settings:

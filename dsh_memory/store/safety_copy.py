@@ -75,10 +75,11 @@ def noting(layer: Layer, name: str, *, appends: bool) -> Iterator[None]:
 
 
 @atexit.register
-def flush() -> None:
-    """Bring the copies of the layers that this process wrote up to date."""
+def flush(state_dir: Path | None = None) -> None:
+    """Bring the copies of the layers that this process wrote up to date: all of them, or those of one home."""
     for layer, _ in list(_written.values()):
-        update(layer)
+        if state_dir in (None, layer.state_dir):
+            update(layer)
 
 
 def files(layer: Layer, *, deep: bool = True) -> dict[str, _Version]:
