@@ -125,6 +125,8 @@ def forget(
     notices += (Notice("forget.away", {"path": str(layer.root)}) for layer in layers[1:-1] if layer not in present)
     notices += (Notice("forget.git"), Notice("forget.hostLogs", {"path": str(context.home / "sessions")}))
     notices += _naming("forget.hostLog", remains.host_logs(context, knowing))
+    if elsewhere := sorted(session for session in knowing if session.startswith(("claude-", "codex-"))):
+        notices.append(Notice("forget.agentLogs", {"sessions": ", ".join(elsewhere[:_MOST_NAMED])}))
     unreached = list(dict.fromkeys(notice.say(context.settings.spoken_language) for notice in notices))
     return Forgotten(kind, erased, unreached, dry_run, [replace(m, text=_shown(m.text)) for m in near], remaining)
 

@@ -241,6 +241,12 @@ def test_a_client_is_given_only_what_was_held_with_it_at_the_same_endpoint(world
     assert (world.memory.status().pending_turns, world.memory.status().last_error) == (3, None)
 
 
+def test_forget_names_the_transcripts_that_it_cannot_reach(world):
+    Chat(world, Codex).say("the walrus codename")
+    assert "transcripts of codex-s." in world.command("forget walrus --yes")
+    assert world.files_holding("walrus") == ["codex-s.jsonl"]
+
+
 def test_turns_that_nobody_may_distil_expire_like_any_other(world):
     Chat(world, Claude).say("old news")
     world.clock.advance(days=40)

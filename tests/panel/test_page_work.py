@@ -20,3 +20,10 @@ def test_a_conversation_shows_its_handoff_and_what_was_done(live, visit):
         expect(handoff).to_contain_text(part)
     panel.get_by_text("Actions: 3").click()
     expect(panel.locator(".dm-deed").last).to_contain_text(f"failed{failed.target}{failed.detail}")
+
+
+def test_a_conversation_shows_the_agent_that_it_was_held_in(live, visit):
+    live.say("Rename the cart module", session="claude-1")
+    chat = visit()
+    chat.open("Days")
+    expect(chat.row("Rename the cart")).to_contain_text("Claude Code")

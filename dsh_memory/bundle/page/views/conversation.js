@@ -9,7 +9,11 @@ import { clockText, speakerText, t, timeText } from '../words.js'
 
 /** Holds the host's hook for its list of conversations. */
 export const TitlesContext = React.createContext()
-const useTitle = (id) => React.useContext(TitlesContext)((sessions) => sessions.byId[id]?.title)
+/** The host has no title for a conversation that was held in another agent, whose name stands in its place. */
+const agentOf = (id) => /^(claude|codex)-/.exec(id)?.[1]
+const useTitle = (id) =>
+  React.useContext(TitlesContext)((sessions) => sessions.byId[id]?.title) ??
+  (agentOf(id) && t(`agents.name.${agentOf(id)}`))
 
 export function TalkRow({ session: id, opening, time, messages }) {
   const session = useSession()
