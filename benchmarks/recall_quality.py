@@ -213,6 +213,7 @@ def main() -> None:
     files = {
         path.name.split(".")[0]: [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
         for path in sorted(options.folder.glob("*.jsonl"))
+        if not path.name.startswith("prefeval")  # that is for recall_preferences.py
     }
     unrelated = [message for name in list(files) if name.startswith("unrelated") for message in files.pop(name)]
     if not (files and unrelated):

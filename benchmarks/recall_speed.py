@@ -80,7 +80,7 @@ class ShuffledText:
         self.questions: list[list[str]] = [[], []]
         for path in sorted(folder.glob("*.jsonl")):
             for store in map(json.loads, path.read_text(encoding="utf-8").splitlines()):
-                chinese = store["lang"] == "zh"
+                chinese = store.get("lang") == "zh"
                 for turn in store.get("turns", ()):
                     self.sentences[chinese] += re.findall(r"[^.!?。！？]{6,}[.!?。！？]", turn["text"])
                 self.questions[chinese] += [q["text"] for q in store.get("questions", ()) if len(q["text"]) < 100]

@@ -19,7 +19,7 @@ from dsh_memory.text.stopwords import EVERYDAY, SMALL_TALK, STOP_CHARACTERS, STO
 from dsh_memory.text.terms import RUN, characters, normalise, simplified, spaced_terms, terms
 
 BAR = 1.15  # for a turn not yet distilled, or other prose, in which many words meet by chance
-BAR_WHEN_DISTILLED = 0.75
+BAR_WHEN_DISTILLED = 0.77
 BAR_FOR_RULES = 0.28  # to break a rule costs more than to be reminded of it needlessly
 ALONE = 0.7  # of the bar. Where many passages match, the words are merely those of the project
 BAR_WHEN_PERSONAL = 0.3
@@ -50,7 +50,8 @@ _OWN_AFFAIRS = re.compile(
 _ACKNOWLEDGED = re.compile(r"\b(?:got it|noted|understood|will do|done|no problem)\b|记[下住]了|好嘞", re.IGNORECASE)
 # "Can you add it to our page?" has the form of a question, but asks for work.
 _REQUEST = re.compile(
-    r"\bhow (?:to|(?:do|can|should|would) (?:i|you))\b|\b(?:can|could|would|will) you\b(?! tell)"
+    r"\bhow (?:to|(?:do|can|should|would) (?:i|you)|(?:can|should) we)\b"
+    r"|\b(?:can|could|would|will) you\b(?! tell)"
     r"|(?:^|\W|你)[能会](?!告诉)",
     re.IGNORECASE,
 )
