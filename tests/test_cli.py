@@ -31,7 +31,7 @@ COMMANDS = {
     "reject": [QUOTED],
     "export": ["all.zip"],
 }
-TESTED_APART = {"backfill", "done", "doctor"}
+TESTED_APART = {"mcp", "backfill", "done", "doctor"}
 
 
 @pytest.fixture

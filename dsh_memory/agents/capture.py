@@ -80,13 +80,9 @@ def read(mark: Bookmark) -> tuple[Reader, Iterator[Turn]]:
     return reader, reader.turns(lines(), mark.recorded)
 
 
-def open_turn(home: Path, client_session: str) -> tuple[str, str, list[Message]] | None:
-    """Our name for a conversation that the hooks follow, its workspace, and the user's words in its latest turn."""
-    for client in CLIENTS.values():
-        if mark := bookmark_of(home, client.reader.session_name(client_session)):
-            latest = [turn.messages[:1] for turn in read(mark)[1] if not turn.subagent][-1:]
-            return mark.session, mark.workspace, latest[0] if latest else []
-    return None
+def said(mark: Bookmark) -> list[Message]:
+    """The user's words in the latest turn."""
+    return [turn.messages[0] for turn in read(mark)[1] if not turn.subagent][-1:]
 
 
 def inherit(runtime: Runtime, mark: Bookmark) -> None:

@@ -3,7 +3,11 @@
 from __future__ import annotations
 
 import json
+import os
 import re
+import time
+from contextlib import suppress
+from pathlib import Path
 
 from dsh_memory.agents.client import Client, rows_in
 from dsh_memory.agents.transcript import Position, Reader, Row, text_of
@@ -24,6 +28,8 @@ _BARE_CALL = (
     *("-p", "--safe-mode", "--tools=", "--setting-sources=", "--strict-mcp-config", "--disable-slash-commands"),
     *("--no-session-persistence", "--input-format=stream-json", "--output-format=stream-json", "--verbose"),
 )
+_FLUSH_SECONDS = 2  # a tool can be called before its line is in the transcript
+_TAIL_BYTES = 1_000_000
 _REFUSALS = {401: "AUTH", 403: "AUTH", 404: "UNKNOWN_MODEL", 429: "RATE_LIMIT"}
 
 
@@ -105,6 +111,16 @@ def _is_result(block: str | Row) -> bool:
     return isinstance(block, dict) and block.get("type") == "tool_result"
 
 
+def _has_made(transcript: Path, call: str) -> bool:
+    """Whether the conversation, or a subagent of it, has lately made this tool call."""
+    for path in (transcript, *transcript.with_suffix("").glob("subagents/**/*.jsonl")):
+        with suppress(OSError), path.open("rb") as file:
+            file.seek(max(0, path.stat().st_size - _TAIL_BYTES))
+            if json.dumps(call).encode() in file.read():
+                return True
+    return False
+
+
 class Claude(Client, frozen=True):
     reader = ClaudeReader
     title = "Claude Code"
@@ -126,6 +142,18 @@ class Claude(Client, frozen=True):
 
     def failure(self, event: Row) -> str:
         return "" if event.get("is_interrupt") else str(event["error"])
+
+    def callers(self, meta: Row, transcripts: dict[str, Path]) -> list[str]:
+        """The id in a server's environment goes stale at /clear, so the call is looked for in the transcripts."""
+        if not (call := meta.get("claudecode/toolUseId")):
+            return []
+        deadline = time.monotonic() + _FLUSH_SECONDS
+        while transcripts and time.monotonic() < deadline:
+            if found := [session for session, path in transcripts.items() if _has_made(path, call)]:
+                return found
+            time.sleep(0.05)
+        first = self.reader.session_name(os.environ.get("CLAUDE_CODE_SESSION_ID", "unknown"))
+        return list(dict.fromkeys([first, *transcripts]))
 
     def plugins(self) -> dict[str, bool]:
         return {plugin["id"]: plugin["enabled"] for plugin in json.loads(self.output("plugin", "list", "--json"))}

@@ -105,6 +105,13 @@ class Client(msgspec.Struct, frozen=True):
         """The output of the tool call that `event` tells of, if it failed."""
         raise NotImplementedError
 
+    def callers(self, meta: Row, transcripts: dict[str, Path]) -> list[str]:
+        """The conversations that an MCP call with this `_meta` may come from; none if it is not this client's.
+
+        `transcripts` are those of the open conversations, by our names for them.
+        """
+        raise NotImplementedError
+
     def plugins(self) -> dict[str, bool]:
         """The installed plugins, and whether each is enabled."""
         raise NotImplementedError

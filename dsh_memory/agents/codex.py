@@ -147,6 +147,9 @@ class Codex(Client, frozen=True):
         has_failed = any(row.get("payload", {}).get("item", {}).get("exit_code") for row in rows)
         return str(event["tool_response"]) if has_failed else ""
 
+    def callers(self, meta: Row, transcripts: dict[str, Path]) -> list[str]:
+        return [self.reader.session_name(meta["sessionId"])] if {"sessionId", "threadId"} <= meta.keys() else []
+
     def plugins(self) -> dict[str, bool]:
         listed = json.loads(self.output("plugin", "list", "--json"))["installed"]
         return {plugin["pluginId"]: plugin["enabled"] for plugin in listed}

@@ -40,8 +40,7 @@ def _files(home: Path) -> dict[str, bytes]:
         "args": ["-E", str(plugin / "run_cli.py"), "mcp"],
         "env": {"DSH_HOME": str(home)},
     }
-    has_server = find_spec("mcp") and find_spec("dsh_memory.agents.mcp")
-    files: dict[str, object] = {".mcp.json": {"mcpServers": {"memory": server} if has_server else {}}}
+    files: dict[str, object] = {".mcp.json": {"mcpServers": {"memory": server} if find_spec("mcp") else {}}}
     for name, client in CLIENTS.items():
         # Python's own status 2, for a missing script, would discard the user's prompt.
         command = shlex.join([sys.executable, "-E", str(plugin / "run_hook.py"), name, str(home)]) + " || exit 0"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, nullcontext, redirect_stdout, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -73,6 +73,15 @@ def _uninstall(terminal: Terminal, profiles: tuple[str, ...], agent: str | None)
 
     home = terminal.home
     return terminal.notices(agents.uninstall(home, agent) if agent else install.uninstall(home, profiles))
+
+
+def _mcp(terminal: Terminal, project: Path | None) -> Reply:
+    try:
+        from dsh_memory.agents import mcp
+    except ImportError as error:
+        raise DshMemoryError("mcp.noExtra", cause=str(error)) from None
+    mcp.serve(terminal.home, terminal.profile, project, terminal.language)
+    raise click.exceptions.Exit  # stdout is the protocol's, so there is no reply to print
 
 
 def _demo(terminal: Terminal) -> Reply:
@@ -232,7 +241,9 @@ def _build(home: Path, language: str) -> click.Group:
             )
         )
 
-    for command in Registry().commands.values():
+    with redirect_stdout(sys.stderr):  # what a plugin prints as it loads is no part of our output
+        commands = Registry().commands
+    for command in commands.values():
         flags = (click.Option([f"--{flag}"], is_flag=True) for flag in command.flags)
         argument = click.Argument(["words"], nargs=-1, metavar=command.usage)
         text = words(command.help) if command.help in catalogue("en") else command.help
@@ -243,6 +254,8 @@ def _build(home: Path, language: str) -> click.Group:
     distill = click.Option(["--distill"], is_flag=True, help=words("cli.agentDistill"))
     add("install", _install, profiles, force, agent, distill)
     add("uninstall", _uninstall, profiles, agent)
+    folder = click.Path(exists=True, file_okay=False, path_type=Path)
+    add("mcp", _mcp, click.Option(["--project"], type=folder, help=words("cli.project")))
     add("demo", _demo)
     add("recall", _recall, click.Argument(["message"], nargs=-1, required=True))
     add("config", _config, click.Argument(["words"], nargs=-1, metavar="[KEY | set KEY VALUE | unset KEY]"))

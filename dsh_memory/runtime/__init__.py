@@ -188,6 +188,10 @@ class Runtime:
 
         return injection.is_silent(self.context(workspace), session)
 
+    def require_on(self, workspace: Workspace, session: str) -> None:
+        if self._is_silent(workspace, session):
+            raise DshMemoryError("reply.off" if self.settings.notes_enabled else "input.disabled")
+
     def snapshot_due(self, workspace: Workspace, session: str) -> bool:
         from dsh_memory.recall import injection
 
@@ -243,8 +247,7 @@ class Runtime:
         self, workspace: Workspace, name: str, arguments: object, session: str = "", said: Sequence[Message] = ()
     ) -> str:
         tool = self.plugins.tools.get(name)
-        if self._is_silent(workspace, session):
-            raise DshMemoryError("reply.off" if self.settings.notes_enabled else "input.disabled")
+        self.require_on(workspace, session)
         if tool is None or not _offers(self.settings, name):
             raise DshMemoryError("tool.unknown", name=name[:60])
         if isinstance(arguments, dict):  # models write null for "not given"

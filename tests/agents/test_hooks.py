@@ -125,7 +125,7 @@ def test_what_was_said_before_the_plugin_came_is_not_recorded(world):
     chat.start("resume")
     chat.say("now")
     assert [text for _, text in stored(world)] == ["now", "Okay."]
-    assert [m.text for m in capture.open_turn(world.home, "s")[2]] == ["now"]
+    assert [m.text for m in capture.said(capture.bookmark_of(world.home, chat.name))] == ["now"]
 
 
 @both
