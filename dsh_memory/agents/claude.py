@@ -13,6 +13,7 @@ from dsh_memory.agents.client import Client, rows_in
 from dsh_memory.agents.transcript import Position, Reader, Row, text_of
 from dsh_memory.core.model import ModelError, ModelReply, ModelRequest
 from dsh_memory.store.records import Action
+from dsh_memory.text.errors import error_line
 
 _FILE_TOOLS = ("Read", "Write", "Edit", "MultiEdit", "NotebookEdit")
 # What the client and its editor extensions put into the user's messages.
@@ -23,6 +24,7 @@ _INSERTED = re.compile(
 )
 _SLASH_COMMAND = re.compile(r"<command-(?:name|args)>(.*?)</command-", re.DOTALL)
 _EXIT = re.compile(r"Exit code (-?\d+)")
+_NOT_RUN = re.compile(r"The user doesn't want|Permission (to|for) |Claude requested permission|\[Request interrupted")
 # No settings are read: their `env` could name another endpoint than the one that our environment has from the hook.
 _BARE_CALL = (
     *("-p", "--safe-mode", "--tools=", "--setting-sources=", "--strict-mcp-config", "--disable-slash-commands"),
@@ -89,6 +91,8 @@ class ClaudeReader(Reader):
     def _result(self, block: Row, row: Row) -> None:
         call = self._calls.pop(block["tool_use_id"])
         name, given, output, ok = call["name"], call["input"], text_of(block.get("content")), not block.get("is_error")
+        if not ok and _NOT_RUN.match(output):
+            return
         if name == "AskUserQuestion" and ok:
             answers = row["toolUseResult"]["answers"]
             self._end_reply()
@@ -99,6 +103,8 @@ class ClaudeReader(Reader):
                 self._ran(call["id"], given["command"], None if given.get("run_in_background") else 0, "")
             elif status := _EXIT.match(output):  # any other error means that it was not allowed to run
                 self._ran(call["id"], given["command"], int(status[1]), output)
+            elif "promptId" not in row and error_line(output):  # early versions gave the output alone
+                self._ran(call["id"], given["command"], 1, output)
         elif name in _FILE_TOOLS:
             path = self._relative(given.get("file_path") or given["notebook_path"])
             detail = "" if ok else re.sub("</?tool_use_error>", "", output).partition("\n")[0]

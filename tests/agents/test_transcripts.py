@@ -82,6 +82,13 @@ def test_what_claude_code_inserts_is_not_the_users(tmp_path):
     assert not any(m.actions for turn in ClaudeReader().turns(log.lines) for m in turn.messages)
 
 
+def test_an_early_claude_code_gave_no_exit_code_and_a_refused_edit_is_no_action(tmp_path):
+    log = Claude(tmp_path / "t", tmp_path).user("test it").tool("Bash", {"command": "pytest"}, ERROR, failed=True)
+    log.tool("Edit", {"file_path": "a.py"}, "The user doesn't want to proceed with this tool use.", failed=True)
+    [turn] = ClaudeReader().turns(log.lines)
+    assert turn.messages[-1].actions == WORK[:1]
+
+
 def test_steering_and_an_answer_to_a_question_are_the_users_words(tmp_path):
     log = Claude(tmp_path / "t", tmp_path).user("add a queue")
     log.tool("AskUserQuestion", {}, "answered", toolUseResult={"answers": {"Which one?": "Redis"}})
