@@ -46,10 +46,11 @@ def recall(query: Query, gate: Gate, limit: int, keep: Keep, readers: Sequence[R
             return False
         return not _is_echo(candidate, asked) and says_something(candidate)
 
-    pool = (c for at, c in enumerate(ranking.candidates) if at < limit + _SPARE or c.row.passage.source == "note")
-    chosen = _fitting(gate, scorer, list(filter(tells, filter(None, map(scorer.distilled, pool)))), limit)
-    if gate.looks_back(scorer) and (past := _looked_back(gate, scorer, filter(tells, ranking.candidates), limit)):
-        # "Where should we eat on my birthday?" only looks like such a question, and still needs the rules.
+    past = _looked_back(gate, scorer, filter(tells, ranking.candidates), limit) if gate.looks_back(scorer) else []
+    near = (c for at, c in enumerate(ranking.candidates) if at < limit + _SPARE or c.row.passage.source == "note")
+    pool = (c for c in map(scorer.distilled, near) if c and (not past or c.row.passage.source in DISTILLED))
+    chosen = _fitting(gate, scorer, list(filter(tells, pool)), limit)
+    if past:  # "Where should we eat on my birthday?" only looks like such a question, and still needs the rules
         rules = [candidate for candidate in chosen if candidate.row.passage.is_rule]
         chosen, _ = dedupe.distinct([past[0], *rules, *past[1:]], limit)
     return Answer([_match(scorer, c) for c in chosen], wants_more=not chosen)
