@@ -4,6 +4,7 @@ import datetime as dt
 import json
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 from functools import partial
 
@@ -12,7 +13,9 @@ import pytest
 from dsh_memory.agents import CLIENTS
 from dsh_memory.agents.hook import Hook
 from dsh_memory.store import disk, settings_file
+from tests.agents.clients import codex_calls
 from tests.agents.transcripts import Claude, Codex
+from tests.host.stub_model import Reply
 
 mcp = pytest.importorskip("mcp", reason="the SDK needs Python 3.11")
 portals = pytest.importorskip("anyio.from_thread")
@@ -177,3 +180,63 @@ def test_without_the_sdk_the_extra_is_named(world):
     environment = {"HOME": str(world.folder), "DSH_HOME": str(world.home)}
     done = subprocess.run(command("mcp", before="sys.modules['mcp'] = None"), env=environment, capture_output=True)
     assert (done.returncode, done.stdout) == (1, b"") and b'pip install "dsh-memory[mcp]"' in done.stderr
+
+
+def last_input(request):
+    return str(json.loads(request)["input"][-1])
+
+
+def test_in_codex_reading_runs_unasked_and_a_write_is_quoted(clients):
+    clients.run("dsh-memory", "add", PORT)
+    clients.run("dsh-memory", "install", "--agent", "codex")
+    look = Reply(tools=[("exec", 'text(ALL_TOOLS.some(t => t.name.endsWith("memory_search")) ? "" : "NOT " + "YET")')])
+    deadline = time.monotonic() + 60
+
+    def until_connected(request):  # the client does not wait for a server
+        if "NOT YET" in last_input(request) and time.monotonic() < deadline:
+            time.sleep(0.5)
+            return look
+        return None
+
+    clients.model.answer = until_connected
+    approved = "--config=plugins.dsh-memory@dsh-memory.mcp_servers.memory.tools.memory_write.approval_mode=approve"
+    search = codex_calls("mcp__memory__memory_search", {"query": "staging"})
+    unapproved = codex_calls("mcp__memory__memory", {"action": "add", "text": "Tabs are better."})
+    write = codex_calls("mcp__memory__memory_write", {"text": RULE, "quote": RULE})
+    sent = clients.codex(RULE, look, search, unapproved, write, options=[approved])
+    found, refused, saved = map(last_input, sent[-3:])
+    assert "memory_snapshot once at the start, unless you were told that conversations are recorded." in sent[-1]
+    assert PORT in found and "requires approval" in refused and "Saved" in saved
+    notes = json.loads(clients.run("dsh-memory", "list", "--json"))
+    assert {note["text"]: note["trust"] for note in notes} == {PORT: "user", RULE: "quoted"}
+
+
+def test_in_claude_code_a_write_is_quoted_and_off_holds_after_clear(clients):
+    clients.run("dsh-memory", "add", PORT)
+    clients.run("dsh-memory", "install", "--agent", "claude")
+    tool = "mcp__plugin_dsh-memory_memory__memory_"
+    streams = ["--input-format=stream-json", "--output-format=stream-json", "--verbose"]
+    words = ["claude", "-p", *streams, "--permission-mode=manual", f"--allowedTools={tool}write,{tool}read"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(words, env=clients.env, cwd=clients.home.workspace, **pipes) as process:
+
+        def say(text, *calls):
+            """The turn's last request."""
+            clients.model.script.extend(Reply(tools=[call]) for call in calls)
+            message = {"type": "user", "message": {"role": "user", "content": text}}
+            print(json.dumps(message), file=process.stdin, flush=True)
+            next(line for line in process.stdout if json.loads(line)["type"] == "result")
+            return clients.model.requests[-1]
+
+        deadline = time.monotonic() + 60
+        while "memory_snapshot once" not in say("Hello"):  # the client does not wait for a server
+            assert time.monotonic() < deadline
+            time.sleep(0.5)
+        say("/clear")
+        say(RULE, (f"{tool}write", {"text": RULE, "quote": RULE}))
+        say("memory off")
+        result = json.loads(say("What do you know?", (f"{tool}read", {})))["messages"]
+        results = [b for m in result for b in m["content"] if isinstance(b, dict) and b["type"] == "tool_result"]
+        assert results[-1]["is_error"] and OFF in str(results[-1]["content"])
+    notes = json.loads(clients.run("dsh-memory", "list", "--json"))
+    assert {note["text"]: note["trust"] for note in notes} == {PORT: "user", RULE: "quoted"}
