@@ -22,7 +22,7 @@ from dsh_memory.text.errors import error_line
 Row = dict[str, Any]
 # Said to us and not to the model, so it is no turn.
 COMMAND = re.compile(r"\s*/?(?:dsh-)?memory +(off|on|status)\s*", re.IGNORECASE)
-_OWN_TOOL = re.compile(r"dsh.memory")
+_OWN_TOOL = re.compile(r"dsh.memory|^memory\.memory")  # Codex names the server, and not its plugin
 
 
 class Position(Struct):

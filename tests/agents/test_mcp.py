@@ -207,6 +207,7 @@ def test_in_codex_reading_runs_unasked_and_a_write_is_quoted(clients):
     found, refused, saved = map(last_input, sent[-3:])
     assert "memory_snapshot once at the start, unless you were told that conversations are recorded." in sent[-1]
     assert PORT in found and "requires approval" in refused and "Saved" in saved
+    assert [message.get("actions") for message in clients.home.logged()] == [None, None]
     notes = json.loads(clients.run("dsh-memory", "list", "--json"))
     assert {note["text"]: note["trust"] for note in notes} == {PORT: "user", RULE: "quoted"}
 
