@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
-from zoneinfo import ZoneInfo
+from zoneinfo import ZoneInfo, available_timezones
 
 import msgspec
 from msgspec import Meta
@@ -81,7 +81,7 @@ class Settings(msgspec.Struct, frozen=True, rename="camel", kw_only=True):
     @property
     def zone(self) -> ZoneInfo:
         if self.time_zone:
-            return ZoneInfo(self.time_zone)
+            return _zone_named(self.time_zone)
         from tzlocal import get_localzone
 
         try:
@@ -92,6 +92,15 @@ class Settings(msgspec.Struct, frozen=True, rename="camel", kw_only=True):
     @property
     def spoken_language(self) -> str:
         return self.language or system_language()
+
+
+@cache
+def _zone_named(name: str) -> ZoneInfo:
+    """As people type it, too: asia/shanghai, or America/New York."""
+    try:
+        return ZoneInfo(name)
+    except KeyError:
+        return ZoneInfo({key.lower(): key for key in available_timezones()}[name.strip().lower().replace(" ", "_")])
 
 
 # The sections of the settings card and of the docs table, each named by its first key.
@@ -155,11 +164,14 @@ def validate(values: Mapping[str, Any]) -> tuple[Settings, list[Notice]]:
         try:
             checked = msgspec.convert({key: _plain(value)}, Settings, strict=False)
             if checked.time_zone:
-                ZoneInfo(checked.time_zone)
+                _zone_named(checked.time_zone)
             for folder in (checked.notes_dir, checked.root, checked.legacy_root):
                 Path(folder).expanduser().resolve()
         except (ValueError, KeyError, OSError, RuntimeError, msgspec.ValidationError):
-            raise DshMemoryError("config.wrong", name=key, value=repr(value)[:80], allowed=allowed(key)) from None
+            length, limit = len(str(value)), schema()[key].get("maxLength")
+            fault = "config.tooLong" if limit and length > limit else "config.wrong"
+            named = {"name": key, "value": repr(value)[:80], "allowed": allowed(key), "length": length, "limit": limit}
+            raise DshMemoryError(fault, **named) from None
     return msgspec.convert({str(key): _plain(value) for key, value in values.items()}, Settings, strict=False), warnings
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import locale
 import os
+import string
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -26,10 +27,15 @@ def system_language() -> str:
     return "zh" if name.lower().startswith(("zh", "chinese")) else "en"
 
 
+class _Plurals(string.Formatter):
+    def format_field(self, value: object, format_spec: str) -> str:
+        one, is_plural, many = format_spec.partition("|")
+        return f"{value} {one if str(value) == '1' else many}" if is_plural else format(value, format_spec)
+
+
 def say(language: str, key: str, /, **values: object) -> str:
-    """The string `key`, with its `{name}` placeholders filled in."""
-    template: str = catalogue(language)[key]
-    return template.format_map(values)
+    """The string `key`, with its `{name}` placeholders filled in. `{count:turn|turns}` gives "1 turn" or "2 turns"."""
+    return _Plurals().vformat(catalogue(language)[key], (), values)
 
 
 class Notice(msgspec.Struct, frozen=True):

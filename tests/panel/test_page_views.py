@@ -85,10 +85,10 @@ def test_distil_shows_its_progress_its_failure_with_the_remedy_and_its_result(si
     note = {"kind": "facts", "text": "Staging listens on port 8200", "quote": "Staging listens on port 8200"}
     site.model.answer = lambda _: released.wait(60) and {"notes": [note]}
     chat.press("Distil")
-    expect(panel.get_by_role("progressbar", name="Distilling: 0 of 1 turns…")).to_be_visible()
+    expect(panel.get_by_role("progressbar", name="Distilling: 0 of 1 turn…")).to_be_visible()
     expect(panel.get_by_role("button", name="Dream")).to_be_disabled()
     released.set()
-    expect(panel).to_contain_text("1 new notes")
+    expect(panel).to_contain_text("1 new note,")
     expect(chat.button).to_have_accessible_name("Memory")
     expect(panel.locator(".dm-figure").first).to_have_text("0")
 

@@ -18,7 +18,7 @@ def test_a_conversation_shows_its_handoff_and_what_was_done(live, visit):
     handoff = panel.get_by_role("region", name="Where it was left")
     for part in ("login", "Throttle logins", "Test the lockout", "app/limits.py", "expected 429"):
         expect(handoff).to_contain_text(part)
-    panel.get_by_text("Actions: 3").click()
+    panel.get_by_text("3 actions").click()
     expect(panel.locator(".dm-deed").last).to_contain_text(f"failed{failed.target}{failed.detail}")
 
 

@@ -7,7 +7,7 @@ import pytest
 
 import dsh_memory
 from dsh_memory import DshMemoryError, Memory
-from dsh_memory.i18n import catalogue
+from dsh_memory.i18n import catalogue, say
 from dsh_memory.runtime import Runtime
 from dsh_memory.store import settings_file
 
@@ -83,7 +83,23 @@ def test_both_languages_have_the_same_strings_with_the_same_placeholders():
     assert shape("en") == shape("zh")
 
 
+def test_a_count_of_one_is_never_followed_by_a_plural():
+    counts = "count|total|turns|conversations|tokens|calls|budget|daily|days|length|seconds|added|tasks|files|notes"
+    bare = re.compile(rf"\{{({counts})\}} (new |model |task |standing )?[a-z]+s\b|\w\(s\)")
+    assert [key for key, text in catalogue("en").items() if key != "meta" and bare.search(text)] == []
+    worded = say("en", "distil.done", turns=1, added=2, replaced=0, confirmed=0, held=0, tasks=1)
+    assert worded.startswith("Distilled 1 turn: 2 new notes") and worded.endswith("1 task event.")
+
+
+@pytest.mark.parametrize(
+    ("typed", "zone"), [("asia/shanghai", "Asia/Shanghai"), ("America/New York", "America/New_York")]
+)
+def test_a_zone_is_understood_as_people_type_it(world, typed, zone):
+    world.configure(timeZone=typed)
+    assert world.memory.settings.zone.key.lower() == zone.lower()
+
+
 def test_every_string_that_the_code_names_exists():
     source = "".join(path.read_text("utf-8") for path in Path(dsh_memory.__file__).parent.rglob("*.py"))
     named = set(re.findall(r'(?:DshMemoryError|Busy|Notice|say)\(\s*(?:\w+, )?"(\w+\.[\w.]+)"', source))
-    assert "config.wrong" in named and named - catalogue("en").keys() == set()
+    assert "config.broken" in named and named - catalogue("en").keys() == set()

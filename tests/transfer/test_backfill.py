@@ -89,7 +89,7 @@ def test_it_can_keep_to_this_project(world, host):
 def test_it_resumes_within_the_project_that_it_was_kept_to(world, host):
     host.add("a", "here"), host.add("b", "there", project=world.other_project())
     world.command("backfill --yes --project"), world.command("backfill stop")
-    assert "1 turns" in world.command("backfill")
+    assert "1 turn " in world.command("backfill")
     world.command("backfill --yes"), world.runtime.tick()
     assert taught(world) == ["here"]
     world.command("backfill --yes"), world.runtime.tick()

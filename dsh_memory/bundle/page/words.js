@@ -13,7 +13,13 @@ export async function loadWords(ctx) {
   await Promise.all(['en', 'zh'].map(load))
 }
 
-export const t = (key, values) => locale.bind(NAMESPACE)(key, values)
+/** As `say` in i18n.py: `{count:turn|turns}` gives "1 turn" or "2 turns". */
+export const t = (key, values = {}) =>
+  locale
+    .bind(NAMESPACE)(key)
+    .replace(/\{(\w+)(?::([^|}]*)\|([^}]*))?\}/g, (_, name, one, many) =>
+      many === undefined ? values[name] : `${values[name]} ${String(values[name]) === '1' ? one : many}`,
+    )
 
 /** The host answers with the key itself where it has no string. */
 export const tOr = (key, fallback, values) => (t(key) === key ? fallback : t(key, values))
