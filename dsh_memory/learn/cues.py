@@ -17,7 +17,6 @@ from dsh_memory.text.strings import shorten
 
 _BATCH = 25
 _ANSWER_TOKENS = 4000
-_MOST_CUES = 24
 _UNANSWERED = 3  # calls in a row, after which a model is taken to give none
 _BUDGET_SHARE = 0.5  # the rest of the day's tokens is left to the distillation
 
@@ -71,7 +70,7 @@ def _ask(context: Context, batch: Sequence[Note], spoken: list[str], route: Rout
     request = ModelRequest(model_calls.prompt_text("cues"), msgspec.json.encode(shown).decode(), _ANSWER_TOKENS, route)
     given = model_calls.ask(context, request, ("cues",), quiet=True).get("cues")
     given = given if isinstance(given, dict) else {}
-    found = {note: proposals.words(given.get(str(n)), _MOST_CUES) for n, note in enumerate(batch, 1)}
+    found = {note: proposals.words(given.get(str(n))) for n, note in enumerate(batch, 1)}
     if not any(found.values()):
         return False
     layers = [layer for layer in context.layers if any(note.scope == layer.scope for note in batch)]

@@ -19,7 +19,7 @@ from dsh_memory.text.strings import shorten, well_formed
 T = TypeVar("T")
 KEYS = ("notes", "forget", "tasks", "episodes", "keywords", "diary", "letter", "handoff")
 _MOST_ITEMS = 60
-_MOST_CUES = 16
+_MOST_CUES = 24  # a dozen in each of two languages: a cut would take the second language first
 _SCOPES = {"global": "global", "user": "global", "全局": "global", "project": "project", "项目": "project"}
 
 
@@ -79,12 +79,14 @@ def label(text: str | None, limit: int = 60) -> str:
     return shorten(redact(well_formed((text or "")[:1000])), limit)
 
 
-def words(given: object, most: int = _MOST_CUES) -> tuple[str, ...]:
+def words(given: object) -> tuple[str, ...]:
     """Cues or keywords, fit to store, from a list or from one string with commas."""
     listed = (
         re.split("[,，、;；]", given) if isinstance(given, str) else given if isinstance(given, list | tuple) else ()
     )
-    return tuple(dict.fromkeys(filter(None, (label(w, 40) for w in listed[:_MOST_ITEMS] if isinstance(w, str)))))[:most]
+    return tuple(dict.fromkeys(filter(None, (label(w, 40) for w in listed[:_MOST_ITEMS] if isinstance(w, str)))))[
+        :_MOST_CUES
+    ]
 
 
 def read(given: dict[str, Any]) -> Answer:
