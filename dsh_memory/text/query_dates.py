@@ -73,11 +73,11 @@ def _rules() -> list[tuple[re.Pattern[str], _Rule]]:
         (rf"\b(?:last|past)\ (?P<count>few|{COUNT})\ (?P<unit>day|week|month)s\b", _latest),
         (rf"(?:最近|过去|这|前)(?P<count>{HAN_COUNT}|几)个?(?P<unit>天|{HAN_WEEK}|月)", _latest),
         (rf"\b(?P<count>few|{COUNT})\ (?P<unit>day|week|month|year)s?\ ago\b", _ago),
-        (rf"(?P<count>{HAN_COUNT}|几)\ ?个?(?P<unit>天|{HAN_WEEK}|月|年)[之以]?前", _ago),
+        (rf"(?P<count>{HAN_COUNT}|几)\ ?个?(?P<unit>天|{HAN_WEEK}|月|年)[之以]?前(?!往|端(?!口))", _ago),
         (rf"\b(?P<step>last|this)\ week(?:\ on|'s)?\ {_WEEKDAY}", _weekday),
         (rf"(?<!next\ )(?<!every\ )\b(?:(?:last|on)\ {_WEEKDAY}|last\ (?P<end>weekend))", _weekday),
         (
-            rf"(?P<step>上上|[上这本]|(?<![下每个]))个?{HAN_WEEK}(?:(?P<weekday>[一二三四五六日天])"
+            rf"(?P<step>上上|[上这本]|(?<![上下每个]))个?{HAN_WEEK}(?:(?P<weekday>[一二三四五六日天])"
             "|(?P<end>末))",
             _weekday,
         ),

@@ -81,8 +81,8 @@ _PRIVATE_TAG = re.compile("<(/?)private>", re.IGNORECASE)
 
 
 @cache
-def _compiled(pattern: str) -> re.Pattern[str]:
-    return re.compile(pattern, re.VERBOSE | re.ASCII)
+def _compiled(pattern: str, flags: int = re.ASCII) -> re.Pattern[str]:
+    return re.compile(pattern, re.VERBOSE | flags)
 
 
 def redact(text: str) -> str:
@@ -99,7 +99,7 @@ def redact(text: str) -> str:
 
 def _secrets(text: str) -> Iterator[_Span]:
     lower = text.lower()
-    if "</private>" in lower:
+    if "<private>" in lower:
         yield from _private(text)
     if _LONG_RUN.search(text):
         yield from _find(_TOKEN, text)
@@ -130,6 +130,9 @@ def _private(text: str) -> Iterator[_Span]:
             opened.append(tag.start())
         elif opened:
             yield opened.pop(), tag.end()
+    # Without its closing tag it holds to the end. Apple's logs print the same tag in the place of each value.
+    opening = _compiled(r"(?m)^.{9}\s*\S|.{9}\w" + (r"|.{9}\ +\w" if len(opened) == 1 else ""), 0)
+    yield from ((start, len(text)) for start in opened if opening.match(text, start))
 
 
 def _find(pattern: str, text: str) -> Iterator[_Span]:
@@ -194,7 +197,15 @@ def _is_password(label: re.Match[str], tie: re.Match[str], value: str, is_quoted
         return True
     rest = label.string[tie.end() + len(value) : tie.end() + len(value) + 8]
     goes_on = re.match(r" (?!(?:and|but|so|btw|if)\b)[^\s#]" if tie["verb"] else r"[,;)]| [^\s#]|:", rest)
-    return not goes_on and not is_description(value) and not tie[0].endswith("= ")
+    return not goes_on and not is_description(value) and not (tie[0].endswith("= ") and _is_variable(label, value))
+
+
+def _is_variable(label: re.Match[str], word: str) -> bool:
+    """Of the word in `password = word`. A settings file has no declaration, indent or dot, and says the word once."""
+    before = label.string[max(label.start() - 40, 0) : label.start()]
+    around = label.string[max(label.start() - 400, 0) : label.end() + 400]
+    is_statement = re.search(r"(?:[.$>\t]|  |\b(?:const|let|var|[Ss]tring) )\w*\Z", before)
+    return bool(is_statement or len(word) < 6 or around.count(word) > 1 or _LABEL_HINT.search(word.lower()))
 
 
 def _random_near(text: str, label: re.Match[str]) -> Iterator[_Span]:

@@ -31,6 +31,11 @@ def test_a_token_with_a_known_prefix_goes_wherever_it_stands(token, frame):
     [
         "my password is «hunter2».",
         "My password is «swordfish»",
+        "password = «swordfish»",
+        "[client]\nuser = root\ndb_password = «sunflower»\nport = 3306",
+        "Plan the trip. «<private>Room 12\nwith Dana»",
+        "订酒店 «<private> 和小王一起»",
+        "«<private>\nRoom 12 <private>»",
         "the wifi password is «sunshine» and the door is open",
         "the password for the staging db is «Tr0ub4dor&3», keep it safe",
         'my passphrase is "«correct horse battery staple»"',
@@ -129,7 +134,10 @@ def test_a_secret_goes_and_the_words_around_it_stay(marked):
         "+120 -45 lines, +1234567.891, 100 200 3000",
         f"a key file starts with {BEGIN}",
         "4111 1111 1111 1112, 110105194912310021",
-        "the log only shows <private> there",
+        "the log shows <private> for <private>, and `<private>` again",
+        "user: <private>\nstatus: ok",
+        "def login(entered):\n    password = entered",
+        "self.password = candidate",
         "the token bug came in 9fceb02d0ae598e95dc970b74767f19372d61af8",
     ],
 )
