@@ -54,7 +54,8 @@ def logged(
         turns.redact_and_clip(message.text, partial(excerpts.fitted, is_reply=message.is_assistant)),
     )
     machine = context.project.machine
-    done, branch = actions.cleaned(message.actions), message.branch and actions.clean_line(message.branch)
+    done = actions.cleaned(message.actions, (context.workspace, context.project.project))
+    branch = message.branch and actions.clean_line(message.branch)
     if not context.settings.capture_actions:
         done, branch = (), ""
     speaker = strangers.SPEAKER if context.with_stranger and message.is_human else role_of(message.speaker)

@@ -5,14 +5,13 @@ from __future__ import annotations
 import datetime as dt
 import posixpath
 from collections.abc import Collection
-from pathlib import Path
 
 from msgspec import Struct
 
 from dsh_memory.core.context import Context
 from dsh_memory.i18n import DshMemoryError
 from dsh_memory.recall import past_work
-from dsh_memory.store import episodes, git, turns
+from dsh_memory.store import actions, episodes, turns
 from dsh_memory.store.work import Work
 from dsh_memory.text.redact import redact
 from dsh_memory.text.strings import shorten, well_formed
@@ -43,9 +42,7 @@ def changes(context: Context, path: str, withheld: Collection[str]) -> list[File
 def _relative(context: Context, given: str) -> str:
     """A path as it is typed or pasted, in the form in which actions name it."""
     text = well_formed(given).strip().strip("\"'`").removeprefix("@")
-    if (path := Path(text)).is_absolute():
-        roots = (context.workspace and git.root_of(context.workspace), context.project.project)
-        text = next((str(path.relative_to(root)) for root in roots if root and path.is_relative_to(root)), text)
+    text = actions.relative(text, (context.workspace, context.project.project))
     text = posixpath.normpath(text.replace("\\", "/"))
     if not text.strip("./") or len(text) > _MAX_PATH_CHARS:
         raise DshMemoryError("input.filePath", value=given[:40])

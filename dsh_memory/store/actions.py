@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 
+from dsh_memory.store import git
 from dsh_memory.store.records import Action, Message
 from dsh_memory.text.redact import redact
 from dsh_memory.text.strings import shorten, well_formed
@@ -20,12 +23,26 @@ def clean_line(text: str) -> str:
     return shorten(redact(well_formed(text[: 16 * _MAX_CHARS])), _MAX_CHARS)
 
 
-def cleaned(actions: Sequence[Action]) -> tuple[Action, ...]:
+def relative(path: str, folders: Sequence[Path | None]) -> str:
+    """From the top of the working tree around one of `folders`, if it is an absolute path in that."""
+    if not os.path.isabs(path):
+        return path
+    tops = (git.root_of(folder) or folder for folder in folders if folder)
+    return next((Path(path).relative_to(top).as_posix() for top in tops if Path(path).is_relative_to(top)), path)
+
+
+def cleaned(actions: Sequence[Action], folders: Sequence[Path | None] = ()) -> tuple[Action, ...]:
     """`actions` as they may be stored. A here-document is a file's contents, so a command ends where one begins."""
+
+    def target(action: Action) -> str:
+        if action.tool in ("edit", "read"):
+            return relative(action.target, folders)
+        return _HERE_DOCUMENT.sub(r"\1", action.target) if "<<" in action.target else action.target
+
     return tuple(
         Action(
             action.tool,
-            clean_line(_HERE_DOCUMENT.sub(r"\1", action.target) if "<<" in action.target else action.target),
+            clean_line(target(action)),
             action.ok,
             "" if action.ok else clean_line(action.detail.strip().partition("\n")[0]),
         )

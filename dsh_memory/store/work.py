@@ -23,7 +23,9 @@ _SENTENCE = re.compile(
     r"changed ([@, ]+)|@ failed( with @)?(; fixed)?(?:.*?changing ([@, ]+))?(?:.*?running ([@, ]+))?.*"
 )
 _ONLY_LOOKS = re.compile(r"(ls|cat|grep|rg|head|tail|pwd|echo|which|wc|sed -n|git (status|diff|log|show))( [^>&;]*)?")
-_ENVIRONMENT = re.compile(r"^(\w+=\S* )+")
+# How a command is run, as against what it is run on. With some options it does not do its job at all.
+_MANNER = re.compile(r"^(\w+=\S* |sudo )+| 2>&1| (?!-h\b|--(help|version|dry-run|list|collect-only))-\S+")
+_WATCHED_LINES = 40
 
 
 class Work(Struct, frozen=True):
@@ -131,24 +133,26 @@ def add(transaction: Transaction, messages: Sequence[Logged]) -> None:
 def _leading_up(layer: Layer, messages: Sequence[Logged]) -> list[Action]:
     """A fix may take several turns. The log is read only if a command that failed earlier may have passed now."""
     first = messages[0]
-    text = _bare(layer.text(episodes.file_of(first.session)))
-    passed = {step for m in messages for a in m.actions if a.ok and a.tool in ("run", "other") for step in _steps(a)}
-    places = (text.rfind(markdown.escape(f"] {_listed([step])} failed")) for step in passed)
-    if all(at < 0 or "; fixed" in text[at : text.find("\n", at)] for at in places):
+    lines = [line for line in layer.text(episodes.file_of(first.session)).splitlines() if "` failed" in line]
+    entries = markdown.parse("\n".join(lines[-_WATCHED_LINES:]))
+    failures = (found for entry in entries if (found := of_entry(first.session, entry, layer.settings.zone)))
+    is_fixed = {_job(failure.command): failure.fixed for failure in failures}
+    passed = (job for m in messages for a in m.actions if a.ok and a.tool in ("run", "other") for job in _jobs(a))
+    if all(is_fixed.values()) or all(is_fixed.get(job, True) for job in passed):
         return []
     earlier = (m for m in turns.around(layer, first.session, first.time) if m.time <= first.time)
     return [action for message in earlier for action in message.actions]
 
 
-def _bare(command: str) -> str:
-    return command.replace(" 2>&1", "")
+def _job(command: str) -> str:
+    """The same for `npm i` and `CI=1 npm i --force`, but not for `pytest` and `pytest one.py`, which tries less."""
+    return _MANNER.sub("", command)
 
 
-def _steps(action: Action) -> list[str]:
-    """All that has passed if `action` has: `npm ci && CI=1 npm test` shows that `npm test` does."""
-    whole = _bare(action.target)
-    steps = whole.split(" && ") if action.tool == "run" and not re.search(r"[|;'\"]", whole) else []
-    return list(dict.fromkeys([whole, *steps, *(_ENVIRONMENT.sub("", step) for step in steps)]))
+def _jobs(action: Action) -> list[str]:
+    """All that has passed if `action` has: `npm ci && npm test` shows that `npm test` does."""
+    steps = action.target.split(" && ") if action.tool == "run" and not re.search(r"[|;'\"]", action.target) else []
+    return list(dict.fromkeys(map(_job, [action.target, *steps])))
 
 
 class _Watch:
@@ -156,20 +160,21 @@ class _Watch:
 
     def __init__(self) -> None:
         self._done: list[Action] = []
-        self._failing: dict[tuple[str, str], dict[str, int]] = {}  # by tool and target: where each error first came
+        self._failing: dict[tuple[str, str], dict[str, int]] = {}  # by tool and job: where each error first came
 
     def follow(self, action: Action) -> list[tuple[Action, list[Action]]]:
         """The failures that `action` ends, each with what was done since."""
         self._done.append(action)
         if not action.ok:
-            self._failing.setdefault((action.tool, _bare(action.target)), {}).setdefault(action.detail, len(self._done))
+            self._failing.setdefault((action.tool, _job(action.target)), {}).setdefault(action.detail, len(self._done))
             return []
         ended = []
-        for step in _steps(action) if self._failing else ():
-            end = len(self._done) - (step == _bare(action.target))  # another way to run it is part of the fix
-            ended += [
-                (self._done[at - 1], self._done[at:end]) for at in self._failing.pop((action.tool, step), {}).values()
-            ]
+        for job in _jobs(action) if self._failing else ():
+            for at in self._failing.pop((action.tool, job), {}).values():
+                failed = self._done[at - 1]
+                # Another way to run it is part of the fix.
+                is_retry = failed.target.replace(" 2>&1", "") == action.target.replace(" 2>&1", "")
+                ended.append((failed, self._done[at : len(self._done) - is_retry]))
         return ended
 
 

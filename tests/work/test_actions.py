@@ -149,3 +149,11 @@ def test_an_import_does_not_bring_a_forgotten_action_back(world):
     world.memory.forget("tsconfig.json")
     world.memory.ingest([old])
     assert b"tsconfig" not in on_disk(world)
+
+
+def test_an_absolute_path_inside_the_project_is_stored_as_a_relative_one(world):
+    done = [Action("edit", str(world.project / "src/app.py")), Action("edit", str(world.folder / "notes.txt"))]
+    world.memory.ingest([Message("m1", "s1", world.clock(), "assistant", "", done)])
+    stored = world.memory.session("s1").messages[0].actions
+    assert [action.target for action in stored] == ["src/app.py", done[1].target]
+    assert world.memory.file(done[0].target)[0].files == ("src/app.py",)

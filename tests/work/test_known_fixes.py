@@ -86,3 +86,20 @@ def test_a_subagent_gets_the_rules_and_nothing_else(world):
     assert "8300" not in given
     world.configure(audience="shared")
     assert world.runtime.standing_rules(world.project, "s1") == ""
+
+
+@pytest.mark.parametrize(
+    ("failed", "passed", "is_fix"),
+    [
+        ("npm i", "npm i --legacy-peer-deps", True),
+        ("pip install -U lxml", "sudo pip install --only-binary=:all: lxml", True),
+        ("npm i", "npm i --dry-run", False),
+        ("pytest", "pytest tests/test_other.py", False),
+    ],
+)
+def test_a_command_that_passes_with_other_options_is_the_fix(world, failed, passed, is_fix):
+    error = "npm ERR! ERESOLVE unable to resolve dependency tree"
+    do(world, Action("run", failed, False, error))
+    do(world, Action("run", passed))
+    found = world.runtime.known_fix(world.project, "later", error)
+    assert bool(found and f"running `{passed}`" in found.text) == is_fix
