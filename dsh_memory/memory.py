@@ -235,7 +235,7 @@ class Memory:
         """Every revision, newest first. One command, tool call, distillation or job is one revision."""
         from dsh_memory.notes import history
 
-        return history.history(self._context)
+        return list(history.history(self._context))
 
     # What the user does
 

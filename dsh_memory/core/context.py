@@ -156,8 +156,8 @@ class Context(Struct, kw_only=True):
             yield opened
 
     def _latest_change(self) -> str:
-        ids = [change.id for layer in self.layers for change in ledger.read(layer).changes]
-        return max([*ids, *(section.change for section in sections.read(self.project).values())], default="")
+        ids = [key for layer in self.layers for key in ledger.read(layer).change_ids(1)]
+        return max([*ids, *sections.read(self.project).change_ids(1)], default="")
 
     @contextmanager
     def editing(

@@ -112,7 +112,7 @@ def forget(
         except DshMemoryError as error:  # one file that cannot be read or written must not spare the others
             notices.append(Notice("forget.unread", {"cause": context.explain(error)}))
     if not dry_run:
-        _erase_derived(context, layers, aimed, sessions)
+        _erase_derived(context, list(dict.fromkeys([*layers, *present])), aimed, sessions)
         safety_copy.reach(layers)
         own_files = (path for path in context.state_dir.iterdir() if path.name != "bundle")
         folders = [*own_files, *(place for layer in present for place in remains.places(layer))]

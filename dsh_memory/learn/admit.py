@@ -167,7 +167,9 @@ class _Case:
         if old.trust == "inferred" and not self._is_owners(old):
             return False
         known = self.editors[old.scope].ledger
-        typed = (made for made in known.changes if made.author == "user" and made.action in ("add", "edit"))
+        typed = (
+            made for made in known.changes_to([old.id]) if made.author == "user" and made.action in ("add", "edit")
+        )
         times = [item.time.timestamp() for item in self._evidence_of(old)]
         times += (made.time.timestamp() for made in typed if made.note.id == old.id and made.id not in known.undone)
         if times:

@@ -87,16 +87,16 @@ def _known_notes(context: Context, messages: Sequence[Logged], known: dict[str, 
     # "No, it's 8300 now" names nothing: its subject is in the reply before it.
     spoken = [set(terms(" ".join(m.text for m in messages if m.is_assistant is side))) for side in (False, True)]
     ledgers = [ledger.read(layer) for layer in context.layers]
-    topics = {key: topic for each in ledgers for key, topic in each.topics.items()}
+    topics = {key: topic for each in ledgers for key, topic in each.among("topics", known).items()}
+    from_here = {key for each in ledgers for key in each.said_in(messages[0].session)}
     newest = notes.newest_first(list(known.values()))
     words = {note: set(terms(f"{note.text} {topics.get(note.id, '')}")) for note in newest}
     frequency = Counter(word for found in words.values() for word in found)
 
     def relevance(note: Note) -> float:
         own, replied = (math.fsum(1 / frequency[word] for word in words[note] & said) for said in spoken)
-        is_from_here = any(e.session == messages[0].session for k in ledgers for e in k.evidence.get(note.id, ()))
         # A rule may be corrected in other words ("I use Zed now"), so it fills any room that is left.
-        return own + replied / 2 + is_from_here + (0.01 if note.is_rule else 0)
+        return own + replied / 2 + (note.id in from_here) + (0.01 if note.is_rule else 0)
 
     def shown(note: Note) -> dict[str, str]:
         state = note.place if note.place in ("held", "rejected") else "inferred" if note.trust == "inferred" else ""

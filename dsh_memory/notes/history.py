@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime as dt
+from collections.abc import Iterator
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -11,7 +12,7 @@ from dsh_memory.core.context import Context
 from dsh_memory.i18n import DshMemoryError
 from dsh_memory.notes import edit, remarks
 from dsh_memory.notes.remarks import Remark
-from dsh_memory.store import blocks, episodes, ledger, notes, sections, sweep, tasks, turns
+from dsh_memory.store import blocks, episodes, ledger, notes, sections, sweep, tasks, topics, turns
 from dsh_memory.store.editor import LIVE, Editor
 from dsh_memory.store.ledger import Author, Change
 from dsh_memory.store.records import Evidence, Note
@@ -47,29 +48,37 @@ def why(context: Context, note_id: str, scope: str | None = None) -> Provenance:
     candidates += [hold.note for known in ledgers for hold in known.held.values()]
     candidates += [note for book in books for note in reversed(book.retired)]
     candidates += [change.note for known in ledgers for change in known.removed.values()]
-    refused = {change.note: change for known in ledgers for change in known.changes if change.action == "refuse"}
+    refused = {change.note: change for known in ledgers for change in known.refused()}
     note = edit.pick([*candidates, *refused], note_id)
     known = ledger.read(context.layer(note.scope))
     related = {note.id, *known.predecessors(note.id)}
-    every = (change for layer in context.layers for change in ledger.read(layer).visible)
-    history = [change for change in every if any(n and n.id in related for n in (change.before, change.after))]
+    history = [change for layer in context.layers for change in ledger.read(layer).changes_to(related)]
     history.sort(key=lambda change: change.id)
     evidence = list(refused[note].evidence) if note in refused else known.evidence.get(note.id, [])
     return Provenance(note, evidence, history, remarks.read(context).get(note.id), known.cues.get(note.id, ()))
 
 
-def history(context: Context) -> list[Revision]:
-    """Newest first."""
+def history(context: Context) -> Iterator[Revision]:
+    """Newest first, and lazily."""
+    ids = [key for layer in context.layers for key in ledger.read(layer).change_ids()]
+    ids = sorted(dict.fromkeys(ids + sections.read(context.project).change_ids()), reverse=True)
+    start = 0
+    while page := ids[start : start + min(start + 10, 1000)]:
+        yield from _revisions(context, set(page))
+        start += len(page)
+
+
+def _revisions(context: Context, ids: set[str]) -> list[Revision]:
     revisions: dict[str, Revision] = {}
     for layer in context.layers:
         known = ledger.read(layer)
-        for change in known.visible:
+        for change in known.of_revisions(ids):
             fresh = Revision(change.revision, change.time, change.author, undone=True)
             revision = revisions.setdefault(change.revision, fresh)
             revision.changes.append(change)
             revision.undone &= change.id in known.undone
     with_tasks = {event.change for event in context.project.records(tasks.FILE, tasks.TaskEvent)}
-    for section in sections.read(context.project).values():
+    for section in sections.read(context.project).of_changes(ids):
         # A distillation that kept nothing is no change: a bare `undo` must not be spent on it.
         file = section.file or (tasks.FILE if section.change in with_tasks else "")
         if section.change and file:
@@ -91,6 +100,9 @@ def undo(context: Context, revision_id: str | None = None) -> Revision:
             _undo_notes(editor, revision.id)
         if is_prose:
             _undo_prose(editors["project"], revision.id)
+    if is_prose and sections.read(context.project).of_changes({revision.id}):
+        sections.drop(context.project, revision.id)  # last: until then, an undo that was cut off can be made again
+        topics.refresh(context.project, context.now().date())
     return revision
 
 
@@ -121,11 +133,9 @@ def _is_implied(context: Context, revision: Revision) -> bool:
 
 
 def _choose(context: Context, revision_id: str | None) -> Revision:
-    possible = [r for r in history(context) if not r.undone and not any(change.undoes for change in r.changes)]
-    if revision_id is None:
-        found = next((revision for revision in possible if _is_implied(context, revision)), None)
-    else:
-        found = next((revision for revision in possible if revision.id == revision_id), None)
+    listed = history(context) if revision_id is None else _revisions(context, {revision_id})
+    possible = (r for r in listed if not r.undone and not any(change.undoes for change in r.changes))
+    found = next((revision for revision in possible if revision_id or _is_implied(context, revision)), None)
     if found is None:
         raise DshMemoryError("undo.nothing" if revision_id is None else "undo.missing", id=str(revision_id)[:40])
     return found
@@ -133,13 +143,12 @@ def _choose(context: Context, revision_id: str | None) -> Revision:
 
 def _undo_notes(editor: Editor, revision_id: str) -> None:
     known = editor.ledger
-    own = [change for change in known.visible if change.revision == revision_id]
+    own = known.of_revisions({revision_id})
     if revision_id in known.undone:
         return  # this layer's part was taken back from another project
-    touched = {note.id for change in own for note in (change.before, change.after) if note}
-    for later in known.visible[known.visible.index(own[0]) + 1 :] if own else ():
-        stands = later.id not in known.undone and not later.undoes and later.action != "refuse" and later not in own
-        if stands and any(note and note.id in touched for note in (later.before, later.after)):
+    related = known.changes_to(key for change in own for key in change.note_ids)
+    for later in related[related.index(own[0]) + 1 :] if own else ():
+        if later.id not in known.undone and not later.undoes and later.action != "refuse" and later not in own:
             raise DshMemoryError("undo.later", id=revision_id, later=later.id)
     retired = [replace(note, trust="user") for note in notes.read(editor.layer).retired]
     for change in reversed(own):
@@ -162,7 +171,7 @@ def _is_as_left(editor: Editor, retired: list[Note], note: Note | None) -> bool:
 
 def _undo_prose(editor: Editor, revision_id: str) -> None:
     transaction, layer = editor.transaction, editor.layer
-    written = [section for section in sections.read(layer).values() if section.change == revision_id and section.file]
+    written = [section for section in sections.read(layer).of_changes({revision_id}) if section.file]
     for section in written:
         if not section.file.startswith("episodes/"):
             parts = blocks.split(blocks.sound_text(transaction, section.file))[0]
@@ -170,7 +179,6 @@ def _undo_prose(editor: Editor, revision_id: str) -> None:
                 raise DshMemoryError("undo.edited", id=revision_id, text=section.file)
             blocks.put(transaction, section.file, section.id, None)
     _undo_episodes(editor, [section for section in written if section.file.startswith("episodes/")])
-    transaction.drop_records(sections.FILE, sections.Section, lambda section: section.change == revision_id)
     transaction.drop_records(tasks.FILE, tasks.TaskEvent, lambda event: event.change == revision_id)
 
 

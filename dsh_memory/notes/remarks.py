@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from dsh_memory.core.context import Context
 from dsh_memory.store import episodes, ledger, notes
-from dsh_memory.store.layer import Layer
 from dsh_memory.store.records import Evidence, Note
 
 # Holds of a correction that is in the user's own words.
@@ -54,7 +53,7 @@ def read(context: Context) -> dict[str, Remark]:
 def newer_than(context: Context, sources: Collection[str]) -> Note | None:
     """A note that has replaced or disputes one that rests on `sources`, which are message keys or episode ids."""
     layers = [] if context.has_shared_audience else context.layers
-    learnt = {note_id for layer in layers for key in sources for note_id in _learnt_from(layer).get(key, ())}
+    learnt = {note_id for layer in layers for key in sources for note_id, _ in episodes.quoted_in(layer, key)}
     if not learnt:
         return None
     live = {note_id for note_id in learnt if any(note_id in notes.read(layer).live for layer in layers)}
@@ -65,16 +64,3 @@ def newer_than(context: Context, sources: Collection[str]) -> Note | None:
     marks = read(context)
     disputing = (marks[key].disputed_by for key in sorted(live) if key in marks)
     return next(filter(None, (*disputing, *successors)), None)
-
-
-def _learnt_from(layer: Layer) -> dict[str, list[str]]:
-    known = ledger.read(layer)
-
-    def collect() -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for note_id, evidence in known.evidence.items():
-            for key in {key for item in evidence for key in episodes.keys_of(item)}:
-                found.setdefault(key, []).append(note_id)
-        return found
-
-    return layer.cached("learnt from", known, collect)

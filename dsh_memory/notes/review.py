@@ -192,7 +192,7 @@ def promote(context: Context) -> list[Note]:
         if len(sessions) < context.settings.min_observations or note.until:
             return False
         # The user has undone its publishing before.
-        return not any(c.action == "publish" and c.note.id == note.id and c.id in known.undone for c in known.changes)
+        return not any(c.action == "publish" and c.id in known.undone for c in known.changes_to([note.id]))
 
     established = [note for note in edit.in_use(context) if note.trust == "quoted" and is_established(note)]
     ready = [c.note.id for c in describe(context, established) if not c.conflicts and _quote_stands(context, c.note)]

@@ -143,7 +143,7 @@ def _unseen_by(context: Context, session: str, seen: Window, query: str) -> visi
     told: dict[str, str] = {}
     for known in map(ledger.read, context.layers):
         given = {item.id for item in seen.given.values() if item.source == "note"}
-        for note_id in given.union(*map(known.predecessors, given)) & known.latest.keys():
+        for note_id in known.among("latest", given.union(*map(known.predecessors, given))):
             for item in known.evidence.get(note_id, ()):
                 told[item.key] = f"{told.get(item.key, '')} {known.latest[note_id].text}"
     asked = set(terms(query)) if told else set()
@@ -158,7 +158,7 @@ def _unseen_by(context: Context, session: str, seen: Window, query: str) -> visi
         if passage.source == "task" and (task := tasks_of(layer).get(passage.id)):
             return not all(said_here(event.evidence.session, event.evidence.time) for event in task.events)
         if passage.source in ("diary", "letter") and (section := sections_of(layer).get(passage.id)):
-            keys = next((sections_of(layer).get(key, section).sources for key in section.sources), ())
+            keys = next(((sections_of(layer).get(key) or section).sources for key in section.sources), ())
             return not any(said_here(parse_message_key(key)[0], passage.time) for key in keys)
         covered = told.get(passage.key.removeprefix("message:"))
         if covered and not asked.intersection(terms(passage.text)).difference(terms(covered)):
@@ -176,9 +176,10 @@ def _successors(context: Context, gone: list[Given], seen: Window, today: dt.dat
     for layer in context.layers if gone else ():
         known, live = ledger.read(layer), notes.read(layer).live
         usable = [note for note in live.values() if visibility.may_inject(context, note, today)]
-        found |= {old: note for note in usable for old in known.predecessors(note.id) & wanted}
+        later = known.with_successors(wanted)
+        found |= {old: note for note in usable if note.id in later for old in known.predecessors(note.id) & wanted}
         # An edit by hand leaves no link, only a note that the ledger has never seen, on the same topic.
-        typed = [note for note in usable if note.id not in known.latest and f"note:{note.id}" not in seen.given]
+        typed = [note for note in usable if note.id not in known.recorded and f"note:{note.id}" not in seen.given]
         for old in gone[:_GUESSED_EDITS]:
             alike = [n for n in typed if old.text and (n.text[:8] == old.text[:8] or n.text[-8:] == old.text[-8:])]
             if old.id not in found and old.id not in known.removed and 0 < len(alike) <= _GUESSED_EDITS:
@@ -200,7 +201,8 @@ def _new_rules(context: Context, session: str, seen: Window, today: dt.date) -> 
     new = [rule for rule in rules.values() if rule.id not in known and not was_said_here(rule)]
     # More than a snapshot could hold are an import, which would go on for many messages. The last few still come.
     if sum(len(render.note_line(rule)) for rule in new) > context.settings.inject_chars:
-        latest = {change.note.id for layer in context.layers for change in ledger.read(layer).changes[-3:]}
+        ledgers = map(ledger.read, context.layers)
+        latest = {made.note.id for known in ledgers for made in known.of_revisions({*known.change_ids(3)})[-3:]}
         return [rule for rule in new if rule.id in latest]
     return new
 

@@ -10,7 +10,7 @@ from typing import get_args
 from dsh_memory.core.context import Context
 from dsh_memory.i18n import DshMemoryError
 from dsh_memory.notes import edit
-from dsh_memory.store import episodes, ledger, notes, removals, sections, strangers, turns
+from dsh_memory.store import derived, episodes, ledger, notes, removals, sections, strangers, turns
 from dsh_memory.store.layer import Layer
 from dsh_memory.store.records import Evidence, Note, Passage
 from dsh_memory.text.strings import folded
@@ -98,14 +98,20 @@ def _behind_removals(layer: Layer, noted_in: list[Layer], authors: tuple[str, ..
     ledgers = [ledger.read(each) for each in noted_in]
 
     def trace() -> set[str]:
-        removed = ((known, made) for known in ledgers for made in known.removed.values() if made.author in authors)
+        current = map(ledger.read, noted_in)  # no older than the files by which the result is kept
+        removed = ((known, made) for known in current for made in known.removed.values() if made.author in authors)
         found = _turns_of(e for known, made in removed for e in (*known.evidence.get(made.note.id, ()), *made.evidence))
-        written = sections.read(layer).values() if found else ()
-        while fresh := {s.id for s in written if not s.file.startswith("episodes/") and found & {*s.sources}} - found:
+        fresh = found
+        while fresh := fresh and {section.id for section in sections.read(layer).made_from(fresh)} - found:
             found |= fresh
         return found
 
-    return layer.cached(("muted", authors), (*ledgers, layer.stamp(sections.FILE)), trace)
+    def kept() -> set[str]:
+        logs = [*((each, ledger.FILE) for each in noted_in), (layer, sections.FILE)]
+        sources = [each.path(name) for each, name in logs if each.stamp(name)]
+        return derived.kept(layer, f"muted {authors}", sources, set[str], trace)
+
+    return layer.cached(("muted", authors), (*ledgers, layer.stamp(sections.FILE)), kept)
 
 
 def _names(passage: Passage) -> tuple[str, str, str]:
@@ -138,10 +144,11 @@ def hidden(context: Context) -> frozenset[str]:
     """What a handoff must not bring back, as message keys and section ids: also the words of a note that has ended."""
     found, today = set(muted(context)), context.now().date()
     for layer in context.layers:
-        book, evidence = notes.read(layer), ledger.read(layer).evidence
+        book = notes.read(layer)
         ended = [note for note in book.retired if note.id not in book.live]
         ended += (note for note in book.live.values() if note.has_lapsed(today))
-        found |= _deleted_by_hand(layer) | _turns_of(item for note in ended for item in evidence.get(note.id, ()))
+        evidence = ledger.read(layer).among("evidence", (note.id for note in ended))
+        found |= _deleted_by_hand(layer) | _turns_of(item for items in evidence.values() for item in items)
     return frozenset(found)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 
 from msgspec import Struct
 
@@ -33,13 +33,12 @@ class _Origin(Struct):
 def lift_notes(ranking: Ranking, depth: int) -> set[str]:
     """Put notes above the turns and old notes that they came from. Returns the exchanges that they correct."""
     corrected = set()
-    origins = {reader: _origins(reader.layer) for reader in ranking.readers}
-    for candidate in ranking.candidates[:depth] if any(origins.values()) else ():
+    noting = [reader for reader in ranking.readers if reader.layer.stamp(ledger.FILE)]
+    for candidate in ranking.candidates[:depth] if noting else ():
         matched = candidate.counts.keys()
-        for reader, known in origins.items():
-            for origin in (
-                origin for key in exchanges.keys(candidate.reader, candidate.number) for origin in known.get(key, ())
-            ):
+        keys = exchanges.keys(candidate.reader, candidate.number)
+        for reader in noting:
+            for origin in (origin for key in keys for origin in _origins(reader.layer, key)):
                 noted, quoted = _share(ranking, matched, origin.texts), _share(ranking, matched, origin.quote)
                 if not noted or max(noted, quoted) < _SAME_SUBJECT:
                     continue  # the turn also said something else, and that is what was asked for
@@ -59,26 +58,15 @@ def _share(ranking: Ranking, matched: Collection[str], text: str) -> float:
     return ranking.worth(shared) / ranking.worth(matched) if shared else 0
 
 
-def _origins(layer: Layer) -> dict[str, list[_Origin]]:
-    known = ledger.read(layer)
-
-    def collect() -> dict[str, list[_Origin]]:
-        found: dict[str, list[_Origin]] = {}
-        for note in known.latest.values():
-            if note.place in ("replaced", "expired"):
-                continue
-            earlier = [known.latest[old] for old in known.predecessors(note.id) if old in known.latest]
-            for source in (*earlier, note):
-                if source is not note:
-                    found.setdefault(f"note:{source.id}", []).append(_Origin(note.id, source.text, "", True))
-                texts = "\n".join([source.text, note.text, *known.cues.get(source.id, ())])
-                for evidence in known.evidence.get(source.id, ()):
-                    origin = _Origin(note.id, texts, evidence.quote, source is not note)
-                    for key in episodes.keys_of(evidence):
-                        found.setdefault(key, []).append(origin)
-        return found
-
-    return layer.cached("origins", known, collect)
+def _origins(layer: Layer, key: str) -> Iterator[_Origin]:
+    known, is_note = ledger.read(layer), key.startswith("note:")
+    sources = [(key.removeprefix("note:"), "")] if is_note else episodes.quoted_in(layer, key)
+    for source_id, quote in sources:
+        source = known.latest.get(source_id)
+        for note in known.among("latest", sorted(known.with_successors([source_id]))).values() if source else ():
+            if source and note.place not in ("replaced", "expired") and not (is_note and note.id == source_id):
+                texts = [source.text] if is_note else [source.text, note.text, *known.cues.get(source_id, ())]
+                yield _Origin(note.id, "\n".join(texts), quote, note.id != source_id)
 
 
 def distinct(candidates: Iterable[ScoredPassage], limit: int) -> tuple[list[ScoredPassage], list[ScoredPassage]]:

@@ -22,6 +22,7 @@ from dsh_memory.search.index import DAMAGE, Index, Progress
 from dsh_memory.search.labels import forget_cached_names
 from dsh_memory.search.query import Query, parse
 from dsh_memory.search.reader import Keep, Reader
+from dsh_memory.store import derived, ledger, sections
 from dsh_memory.store.layer import Layer
 from dsh_memory.store.records import Passage
 from dsh_memory.text.terms import forget_cached_words
@@ -131,6 +132,8 @@ class Finder:
         It always waits until that is so.
         """
         for index in self._open(layers):
+            derived.drop_outdated(index.layer)
+            ledger.read(index.layer), sections.read(index.layer)  # a log that was rewritten is indexed afresh
             if index.path.exists():
                 index.refresh(thorough=True)
                 index.read_again(recued)

@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote
 
 from msgspec import Struct
 
-from dsh_memory.store import disk, markdown
+from dsh_memory.store import disk, ledger, markdown
 from dsh_memory.store.layer import Layer
 from dsh_memory.store.records import Evidence, Logged
 from dsh_memory.store.transaction import Transaction
@@ -49,6 +49,13 @@ def section_id(session: str, turn: int) -> str:
 def keys_of(evidence: Evidence) -> set[str]:
     """The key of the message that was quoted, and the id of its turn's episode."""
     return {evidence.key, section_id(evidence.session, evidence.turn)} if evidence.turn else {evidence.key}
+
+
+def quoted_in(layer: Layer, key: str) -> list[tuple[str, str]]:
+    """The notes that rest on the message or episode `key`, as their ids with the quotes."""
+    known, session = ledger.read(layer), key.rpartition("#")[0]
+    said = (known.said_in(name) for name in {session, session.removeprefix("episode:")} if name)
+    return [(note, e.quote) for found in said for note, items in found.items() for e in items if key in keys_of(e)]
 
 
 def episode_of(entry: markdown.Entry, zone: dt.tzinfo) -> Episode | None:

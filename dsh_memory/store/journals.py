@@ -105,17 +105,18 @@ def _origins(layer: Layer) -> dict[str, _Origin]:
 
 def written(layer: Layer, prefix: str = "") -> dict[str, Written]:
     """Our blocks whose ids begin with `prefix`, oldest first. Together they are the jobs' cursors."""
-    known = sections.read(layer)
+    origins = {block: origin for block, origin in _origins(layer).items() if block.startswith(prefix)}
+    known = sections.read(layer).among(origins)
     return {
         block: Written(block, found.time, found.digest, origin.route, found.sources, origin.versions or found.sources)
-        for block, origin in _origins(layer).items()
-        if block.startswith(prefix) and (found := known.get(block))
+        for block, origin in origins.items()
+        if (found := known.get(block))
     }
 
 
 def erased_days(layer: Layer, prefix: str) -> set[dt.date]:
     """The days of the blocks that forgetting took."""
-    gone = _origins(layer).keys() - sections.read(layer).keys()
+    gone = _origins(layer).keys() - sections.read(layer).ids(prefix)
     return {day for block in gone if block.startswith(prefix) and (day := day_in(block))}
 
 
@@ -157,7 +158,7 @@ def is_intact(layer: Layer, files: Sequence[str], record: Written) -> bool:
 
 
 def free_id(layer: Layer, files: Sequence[str], base: str) -> str:
-    taken = {part.id for name in files for part in parts_of(layer, name)} | sections.read(layer).keys()
+    taken = {part.id for name in files for part in parts_of(layer, name)} | sections.read(layer).ids(base)
     block, number = base, 1
     while block in taken:
         number += 1

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import datetime as dt
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any, Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from dsh_memory.store import disk, markdown
+from dsh_memory.store import derived, disk, markdown
 from dsh_memory.store.layer import Layer
 from dsh_memory.store.records import IN_USE, Evidence, Note, Route, Scope, Trust
 from dsh_memory.text.redact import MARKER, redact
@@ -66,10 +66,15 @@ class Change(Struct, frozen=True, omit_defaults=True):
         assert note is not None
         return note
 
+    @property
+    def note_ids(self) -> set[str]:
+        return {note.id for note in (self.before, self.after) if note}
+
 
 def _masked(change: Change) -> Change:
     """With its notes as their lines read today. Newer rules may mask more of one, and it keeps its id."""
-    before, after = (note and replace(note, text=redact(note.text)) for note in (change.before, change.after))
+    masked = {text: redact(text) for text in {note.text for note in (change.before, change.after) if note}}
+    before, after = (note and replace(note, text=masked[note.text]) for note in (change.before, change.after))
     return replace(change, before=before, after=after)
 
 
@@ -115,7 +120,7 @@ class Ledger:
         self.removed: dict[str, Change] = {}  # taken away on purpose, and not added since
         self.withdrawn: dict[str, tuple[Note, dt.datetime]] = {}  # wordings that an edit or an undo took away, and when
         self.vouched: set[str] = set()  # written on this machine, so not from a cloned repository
-        self._earlier: dict[str, set[str]] = {}
+        self.earlier: dict[str, set[str]] = {}  # the notes that each replaced, or was edited from
         for change in self.changes:
             if change.action == "cue":
                 self.cued[change.note.id] = change.note
@@ -149,7 +154,7 @@ class Ledger:
         evidence = list(change.evidence)
         if before and before.id != after.id:
             evidence = self.evidence.get(before.id, []) + evidence
-            self._earlier.setdefault(after.id, set()).add(before.id)
+            self.earlier.setdefault(after.id, set()).add(before.id)
         if evidence:
             self.evidence[after.id] = list(dict.fromkeys(self.evidence.get(after.id, []) + evidence))
         if topic := change.topic or (before and self.topics.get(before.id)):
@@ -165,14 +170,9 @@ class Ledger:
             self.removed.pop(after.id, None)
             self.rejected.pop(after.id, None)
             if change.replaces:
-                self._earlier.setdefault(after.id, set()).update(change.replaces)
+                self.earlier.setdefault(after.id, set()).update(change.replaces)
             if change.machine == machine and change.author != "job":
                 self.vouched.add(after.id)
-
-    @cached_property
-    def visible(self) -> list[Change]:
-        """The changes that `history` shows and `undo` heeds. To give a note cues is not to change it."""
-        return [change for change in self.changes if change.action != "cue"]
 
     def about(self, note_id: str) -> dict[str, Any]:
         """What goes with a note into another layer, as arguments of `Editor.put`."""
@@ -181,36 +181,137 @@ class Ledger:
 
     def predecessors(self, note_id: str) -> set[str]:
         """The notes that this one replaced or was edited from, however far back."""
-        return _reached([note_id], self._earlier) - {note_id}
+        return _reached([note_id], lambda keys: (old for key in keys for old in self.earlier.get(key, ()))) - {note_id}
 
-    def with_successors(self, note_ids: Iterable[str]) -> set[str]:
-        """These notes, and those that have since taken their place."""
-        return _reached(note_ids, self._later)
+    @cached_property
+    def quoted(self) -> set[str]:
+        return {key for key, note in self.latest.items() if note.trust == "quoted"}
+
+    @cached_property
+    def masked(self) -> dict[str, str]:
+        """The hash of the text of each note with a mask in it. It differs from the id if the mask is newer."""
+        return {key: markdown.text_hash(note.text) for key, note in self.latest.items() if MARKER in note.text}
 
     @cached_property
     def masked_ids(self) -> dict[str, str]:
-        """The id of each note with a mask in it, by the hash of its text. They differ if the mask is newer."""
-        masked = (note for note in self.latest.values() if MARKER in note.text)
-        return {markdown.text_hash(note.text): note.id for note in masked}
+        return {text_hash: key for key, text_hash in self.masked.items()}
+
+
+# What a Ledger holds for each note, with its shape.
+_TABLES: dict[str, Any] = {
+    **dict.fromkeys(("cued", "latest", "added", "rejected"), Note),
+    **dict.fromkeys(("doubts", "held", "removed"), Change),
+    **dict.fromkeys(("sources", "evidence"), list[Evidence]),
+    **dict.fromkeys(("topics", "masked"), str),
+    "cues": tuple[str, ...],
+    "withdrawn": tuple[Note, dt.datetime],
+    "earlier": set[str],
+}
+_SETS = ("placed", "vouched", "quoted")
+_NOTES_AT_ONCE = 1000
+
+
+def _keys_of(change: Change) -> list[str]:
+    if not (ids := change.note_ids):
+        return []
+    keys = [f"change:{change.id}", *(f"note:{key}" for key in ids), *(f"said:{e.session}" for e in change.evidence)]
+    keys += (f"after:{old}" for old in {*ids, *change.replaces} - {change.note.id})
+    keys += [f"change:{change.follows}"] * bool(change.follows)
+    return keys + [f"action:{change.action}"] * (change.action == "refuse")
+
+
+def _fold(log: derived.Log[Change], keys: list[str]) -> None:
+    """A note's standing follows from its own changes and those of its earlier wordings, so an undo costs no more."""
+    touched = [key.removeprefix("note:") for key in keys if key.startswith("note:")]
+    for start in range(0, len(touched), _NOTES_AT_ONCE):
+        ids = touched[start : start + _NOTES_AT_ONCE]
+        needed, changes = set[str](), list[Change]()
+        while more := {*ids, *(change.before.id for change in changes if change.before)} - needed:
+            needed |= more
+            changes = log.find(f"note:{key}" for key in needed)
+        known = Ledger(changes, log.layer.machine)
+        for name in _TABLES:
+            log.put(name, ids, getattr(known, name))
+        for name in _SETS:
+            log.put(name, ids, dict.fromkeys(getattr(known, name), 1))
+        log.put("undone", list(known.undone), dict.fromkeys(known.undone, 1))
+
+
+class Indexed(Ledger):
+    """A layer's ledger. Each part is fetched when it is asked for, and a table by key: iterating one reads it all."""
+
+    def __init__(self, log: derived.Log[Change]) -> None:
+        self._log, self._said = log, dict[str, dict[str, list[Evidence]]]()
+        self._tables = {name: derived.Table[Any](log, name, shape) for name, shape in _TABLES.items()}
+        vars(self).update(self._tables)
 
     @cached_property
-    def _later(self) -> dict[str, set[str]]:
-        later: dict[str, set[str]] = {}
-        for new, earlier in self._earlier.items():
-            for old in earlier:
-                later.setdefault(old, set()).add(new)
-        return later
+    def changes(self) -> list[Change]:  # type: ignore[override]
+        """All of them, which takes as long as the ledger is."""
+        return Ledger(disk.decode_lines(self._log.layer.data(FILE), Change), "").changes
+
+    def _set(self, name: str) -> set[str]:
+        return derived.Table[int](self._log, name, int).key_set()
+
+    placed = cached_property(lambda self: self._set("placed"))
+    vouched = cached_property(lambda self: self._set("vouched"))
+    undone = cached_property(lambda self: self._set("undone"))
+    quoted = cached_property(lambda self: self._set("quoted"))
+    recorded = cached_property(lambda self: self._set("latest"))
+
+    def among(self, table: str, note_ids: Iterable[str]) -> dict[str, Any]:
+        """What the table of that name has for many notes, in one look-up."""
+        return self._tables[table].among(note_ids)
+
+    def _visible(self, keys: Iterable[str]) -> list[Change]:
+        """The changes that `history` shows and `undo` heeds. To give a note cues is not to change it."""
+        return [_masked(change) for change in self._log.find(keys) if change.action != "cue"]
+
+    def changes_to(self, note_ids: Iterable[str]) -> list[Change]:
+        return self._visible(f"note:{key}" for key in note_ids)
+
+    def of_revisions(self, revisions: set[str]) -> list[Change]:
+        return [made for made in self._visible(f"change:{key}" for key in revisions) if made.revision in revisions]
+
+    def refused(self) -> list[Change]:
+        return self._visible(["action:refuse"])
+
+    def change_ids(self, limit: int = -1) -> list[str]:
+        """The newest first."""
+        return self._log.keys("change:", limit)
+
+    def with_successors(self, note_ids: Iterable[str]) -> set[str]:
+        """These notes, and those that have since taken their place."""
+
+        def later(olds: set[str]) -> Iterable[str]:
+            named = (made.note.id for made in self._log.find(f"after:{old}" for old in olds))
+            return (new for new, earlier in self.among("earlier", named).items() if earlier & olds)
+
+        return _reached(note_ids, later)
+
+    def said_in(self, session: str) -> dict[str, list[Evidence]]:
+        """By note, the evidence that comes from this conversation."""
+        if session not in self._said:
+            noted = self.with_successors(made.note.id for made in self._log.find([f"said:{session}"]))
+            found = self.among("evidence", sorted(noted)).items()
+            self._said[session] = {key: own for key, of in found if (own := [e for e in of if e.session == session])}
+        return self._said[session]
 
 
-def _reached(note_ids: Iterable[str], links: Mapping[str, set[str]]) -> set[str]:
+def _reached(note_ids: Iterable[str], links: Callable[[set[str]], Iterable[str]]) -> set[str]:
     """`note_ids`, and all that `links` lead to from them."""
     found = set(note_ids)
     frontier = set(found)
     while frontier:
-        frontier = {linked for key in frontier for linked in links.get(key, ())} - found
+        frontier = set(links(frontier)) - found
         found |= frontier
     return found
 
 
-def read(layer: Layer) -> Ledger:
-    return layer.cached("ledger", layer.stamp(FILE), lambda: Ledger(layer.records(FILE, Change), layer.machine))
+def read(layer: Layer) -> Indexed:
+    def current() -> Indexed:
+        log = layer.cached(FILE, None, lambda: derived.Log(layer, FILE, Change, _keys_of, _fold))
+        log.catch_up()
+        return Indexed(log)
+
+    return layer.cached("ledger", layer.stamp(FILE), current)

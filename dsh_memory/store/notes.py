@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from dsh_memory.store import blocks, disk, ledger, markdown, outline, removals
+from dsh_memory.store import blocks, derived, disk, ledger, markdown, outline, removals
 from dsh_memory.store.layer import LOCAL, PUBLISHED, Layer
 from dsh_memory.store.markdown import Entry
 from dsh_memory.store.records import ARCHIVED, KINDS, Kind, Note, Trust
@@ -138,18 +138,31 @@ def source_lines(part: blocks.Part) -> list[str]:
 
 
 def in_file(layer: Layer, name: str) -> list[Note]:
-    def parse() -> list[Note]:
+    def entries() -> list[Entry]:
         parts = blocks.read(layer, name)
         if name == PUBLISHED:
-            entries = [entry for part in parts for entry in published_entries(part)]
-        else:
-            entries = markdown.parse("".join(part.raw for part in parts))
-        revived, kind = removals.revived(layer, name, entries), kind_of(layer, name) or "facts"
-        found = [note_of(layer, name, kind, entry) for entry in entries if is_note(entry) and entry not in revived]
-        first: dict[str, Note] = {}
-        return [note if first.setdefault(note.id, note) is note else among(note, first) for note in found]
+            return [entry for part in parts for entry in published_entries(part) if is_note(entry)]
+        return list(filter(is_note, markdown.parse("".join(part.raw for part in parts))))
 
-    return layer.cached(("notes", name), (layer.stamp(name), layer.stamp(removals.FILE)), parse)
+    def notes_of(found: Iterable[Entry]) -> list[Note]:
+        kind, first = kind_of(layer, name) or "facts", dict[str, Note]()
+        parsed = (note_of(layer, name, kind, entry) for entry in found)
+        return [note if first.setdefault(note.id, note) is note else among(note, first) for note in parsed]
+
+    def parse() -> tuple[list[str], list[Note]]:
+        found = entries()
+        return [removals.line_hash(name, entry) for entry in found], notes_of(found)
+
+    def standing() -> list[Note]:
+        sources, shape = [layer.path(name)] if stamp else [], tuple[list[str], list[Note]]
+        lines, written = layer.cached(("lines", name), stamp, lambda: derived.kept(layer, name, sources, shape, parse))
+        if removals.removed_lines(layer).isdisjoint(lines):
+            return written
+        revived = removals.revived(layer, name, found := entries())
+        return notes_of(entry for entry in found if entry not in revived)
+
+    stamp = layer.stamp(name)
+    return layer.cached(("notes", name), (stamp, layer.stamp(removals.FILE)), standing)
 
 
 def is_hidden(note: Note, known: ledger.Ledger) -> bool:
@@ -166,10 +179,9 @@ class Notebook:
         for note in found:
             if is_hidden(note, known):
                 continue
-            latest = known.latest.get(note.id)
             if not accepted and note.id not in known.vouched:
                 note = replace(note, trust="inferred")
-            elif note.trust == "user" and latest and latest.trust == "quoted":
+            elif note.trust == "user" and note.id in known.quoted:
                 note = replace(note, trust="quoted")
             if note.place in ("replaced", "expired"):
                 self.retired.append(note)

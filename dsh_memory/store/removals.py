@@ -23,11 +23,11 @@ class _Removal(Struct, frozen=True):
     removed: bool
 
 
-def _line_hash(name: str, entry: markdown.Entry) -> str:
+def line_hash(name: str, entry: markdown.Entry) -> str:
     return markdown.text_hash(f"{name} {entry.date} {entry.marks} {entry.text}", 16)
 
 
-def _removed(layer: Layer) -> set[str]:
+def removed_lines(layer: Layer) -> set[str]:
     def fold() -> set[str]:
         removals = sorted(layer.records(FILE, _Removal), key=lambda removal: removal.time.timestamp())
         return {line for line, removed in {r.line: r.removed for r in removals}.items() if removed}
@@ -50,8 +50,8 @@ def record(
     layer = transaction.layer
     if not travels(layer, name):
         return
-    old, new = ({_line_hash(name, entry) for entry in entries if entry.text} for entries in (before, after))
-    removed = _removed(layer)
+    old, new = ({line_hash(name, entry) for entry in entries if entry.text} for entries in (before, after))
+    removed = removed_lines(layer)
     # The newest entry wins, so ours must be the newest even if a clock went back.
     latest = max((removal.time.timestamp() for removal in layer.records(FILE, _Removal)), default=0)
     time = dt.datetime.fromtimestamp(max(now.timestamp(), latest + 1), dt.timezone.utc)
@@ -68,11 +68,11 @@ def without_revived(layer: Layer, name: str, data: bytes) -> bytes:
 
 def revived(layer: Layer, name: str, entries: list[markdown.Entry]) -> set[markdown.Entry]:
     """The removed lines that a merge brought back. One that git does not have was typed again by hand, and counts."""
-    removed = _removed(layer)
-    suspects = {entry for entry in entries if entry.text and _line_hash(name, entry) in removed} if removed else set()
+    removed = removed_lines(layer)
+    suspects = {entry for entry in entries if entry.text and line_hash(name, entry) in removed} if removed else set()
     if not suspects:
         return suspects
     path = layer.path(name)
     committed = (git.run(path.parent, "show", f"HEAD:./{path.name}") or b"").decode(errors="replace")
-    in_git = {_line_hash(name, entry) for entry in markdown.parse(committed)}
-    return {entry for entry in suspects if _line_hash(name, entry) in in_git}
+    in_git = {line_hash(name, entry) for entry in markdown.parse(committed)}
+    return {entry for entry in suspects if line_hash(name, entry) in in_git}

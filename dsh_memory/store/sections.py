@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import datetime as dt
-from collections.abc import Container, Iterable
+from collections.abc import Callable, Collection, Container, Iterable
+from functools import lru_cache
 
 from msgspec import Struct
 
-from dsh_memory.store import blocks, disk, markdown
+from dsh_memory.store import blocks, derived, disk, markdown, safety_copy, sweep
 from dsh_memory.store.editor import Editor
 from dsh_memory.store.layer import Layer
 from dsh_memory.store.ledger import Author
 from dsh_memory.store.transaction import Transaction
+from dsh_memory.store.transaction import change as changing
 from dsh_memory.text.redact import redact
 from dsh_memory.text.strings import one_line, well_formed
 
@@ -77,9 +79,77 @@ def add_entry(editor: Editor, source: str, time: dt.datetime, text: str, sources
     )
 
 
-def read(layer: Layer) -> dict[str, Section]:
+def _group(name: str) -> str:
+    """The messages of a conversation share one key in the index, and so do its episodes."""
+    return name.partition("#")[0]
+
+
+def _keys_of(section: Section) -> list[str]:
+    keys = [f"id:{_group(section.id)}", *[f"change:{section.change}"] * bool(section.change)]
+    if not section.file.startswith("episodes/"):
+        keys += {f"from:{_group(source)}" for source in section.sources}
+    return keys + ["keywords"] * bool(section.keywords)
+
+
+class Sections:
     """The newest record of each section."""
-    return layer.cached("sections", layer.stamp(FILE), lambda: {s.id: s for s in layer.records(FILE, Section)})
+
+    def __init__(self, log: derived.Log[Section]) -> None:
+        self._log = log
+        self._of_group = lru_cache(64)(lambda group: {found.id: found for found in log.find([f"id:{group}"])})
+
+    def get(self, section_id: str) -> Section | None:
+        return self._of_group(_group(section_id)).get(section_id)
+
+    def __contains__(self, section_id: str) -> bool:
+        return self.get(section_id) is not None
+
+    def among(self, section_ids: Collection[str]) -> dict[str, Section]:
+        found = self._log.find({f"id:{_group(key)}" for key in section_ids})
+        return {section.id: section for section in found if section.id in section_ids}
+
+    def _standing(self, keys: Iterable[str], wanted: Callable[[Section], object]) -> list[Section]:
+        ids = {section.id for section in self._log.find(keys) if wanted(section)}
+        return list(filter(wanted, self.among(ids).values()))
+
+    def of_changes(self, changes: set[str]) -> list[Section]:
+        return self._standing((f"change:{change}" for change in changes), lambda section: section.change in changes)
+
+    def made_from(self, sources: set[str]) -> list[Section]:
+        """Episodes apart, which are known by their turns."""
+        keys = {f"from:{_group(source)}" for source in sources}
+        return self._standing(keys, lambda section: not sources.isdisjoint(section.sources))
+
+    def ids(self, prefix: str) -> set[str]:
+        """Not for episodes."""
+        return {prefix + rest for rest in self._log.keys(f"id:{prefix}")}
+
+    def change_ids(self, limit: int = -1) -> list[str]:
+        """The newest first."""
+        return self._log.keys("change:", limit)
+
+    def last_keywords(self, count: int) -> list[tuple[str, ...]]:
+        return [section.keywords for section in self._log.find(["keywords"], count)]
+
+
+def read(layer: Layer) -> Sections:
+    def current() -> Sections:
+        log = layer.cached(FILE, None, lambda: derived.Log(layer, FILE, Section, _keys_of))
+        log.catch_up()
+        return Sections(log)
+
+    return layer.cached("sections", layer.stamp(FILE), current)
+
+
+def drop(layer: Layer, change_id: str) -> None:
+    """Deletes the records of one change. The log may be too large for a transaction, which holds it in memory."""
+
+    def is_kept(line: bytes) -> bool:
+        return change_id.encode() not in line or getattr(disk.decode_line(line, Section), "change", "") != change_id
+
+    with changing(layer), safety_copy.noting(layer, FILE, appends=False):
+        pieces = (piece.splitlines(keepends=True) for piece in sweep.pieces(layer.path(FILE)))
+        disk.replace(layer.path(FILE), (line for lines in pieces for line in lines if is_kept(line)), locked=True)
 
 
 def readable(layer: Layer, name: str, hidden: Container[str] = ()) -> str:

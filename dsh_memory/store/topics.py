@@ -19,10 +19,9 @@ _RECENT_DISTILLATIONS = 50
 
 def subjects(layer: Layer) -> tuple[Counter[str], Counter[str]]:
     """The topics of the notes in use, and the keywords of recent distillations."""
-    known = ledger.read(layer).topics
-    topics = Counter(known[note.id] for note in notes.read(layer).in_use if note.id in known)
-    recent = [section.keywords for section in sections.read(layer).values() if section.keywords]
-    return topics, Counter(word for words in reversed(recent[-_RECENT_DISTILLATIONS:]) for word in words)
+    topics = Counter(ledger.read(layer).among("topics", (note.id for note in notes.read(layer).in_use)).values())
+    recent = sections.read(layer).last_keywords(_RECENT_DISTILLATIONS)
+    return topics, Counter(word for words in reversed(recent) for word in words)
 
 
 def render(layer: Layer) -> str:
