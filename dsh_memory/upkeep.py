@@ -10,7 +10,7 @@ from dsh_memory.cycle import daily, jobs
 from dsh_memory.learn import cues, queue
 from dsh_memory.notes import expiry
 from dsh_memory.store import safety_copy
-from dsh_memory.transfer import backfill, legacy
+from dsh_memory.transfer import backfill, backlog, legacy
 
 
 def prune(context: Context) -> expiry.Pruned:
@@ -34,5 +34,6 @@ JOBS: dict[str, Callable[[Context], object]] = {
     "expire": _expire,
     "legacy": legacy.merge_once,
     "backfill": backfill.work,
+    "imported": backlog.work,
     "copy": lambda context: safety_copy.update(context.project),
 }

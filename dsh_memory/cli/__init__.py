@@ -149,6 +149,7 @@ def _import(
     workspaces: tuple[Path, ...],
     presets: tuple[str, ...],
     moved: tuple[tuple[str, Path], ...],
+    agent: str | None,
 ) -> Reply:
     from dsh_memory.cli import import_command
     from dsh_memory.transfer.detect import Choices
@@ -165,6 +166,7 @@ def _import(
             dry_run=dry_run,
             progress=progress,
             moved=dict(moved),
+            agent=agent,
         )
 
 
@@ -270,6 +272,7 @@ def _build(home: Path, language: str) -> click.Group:
         click.Option(["--workspace", "workspaces"], type=path, multiple=True, help=words("cli.workspace")),
         click.Option(["--preset", "presets"], multiple=True, help=words("cli.preset")),
         click.Option(["--moved"], type=(str, path), multiple=True, metavar="OLD NEW", help=words("cli.moved")),
+        click.Option(["--agent"], type=agent.type, help=words("cli.importAgent")),
     )
     everything = click.Option(["--all", "all_projects"], is_flag=True, help=words("cli.exportAll"))
     add("export", _export, click.Argument(["path"], type=path), everything)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Mapping
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -13,14 +15,18 @@ import msgspec
 from msgspec import Struct
 
 from dsh_memory import config
+from dsh_memory.agents import CLIENTS, history
+from dsh_memory.core import model_calls
+from dsh_memory.core.context import Context
+from dsh_memory.core.model import AgentModel, ModelError
 from dsh_memory.hookspecs import Reply
 from dsh_memory.host import patches, profiles
 from dsh_memory.i18n import DshMemoryError, Notice, say
 from dsh_memory.runtime import Runtime
-from dsh_memory.store import settings_file
+from dsh_memory.store import settings_file, turns
 from dsh_memory.store.places import global_root
-from dsh_memory.transfer import apply, detect, export, from_dreaming, report
-from dsh_memory.transfer.batch import Progress, escape_filename
+from dsh_memory.transfer import apply, backfill, backlog, conversations, detect, export, from_dreaming, report
+from dsh_memory.transfer.batch import ImportSource, Progress, escape_filename
 
 # How each plugin behaves unless told otherwise, where we would not.
 _IMPLIED: dict[str, dict[str, Any]] = {
@@ -59,11 +65,15 @@ def run(
     dry_run: bool,
     progress: Progress,
     moved: Mapping[str, Path],
+    agent: str | None,
 ) -> Reply:
-    """With no `path`: the settings of the other memory plugins in `home`, and dreaming's state if there is one."""
+    """With no `path` or `agent`: the other memory plugins' settings in `home`, and dreaming's state if it is there."""
     fixed, offer = settings_file.profile_settings(home, profile), _Offer()
+    if agent and (path or choices.to_global):
+        raise DshMemoryError("input.usage", usage="import --agent claude|codex [--dry-run] [--distill]")
     source = path or (home / from_dreaming.STATE if (home / from_dreaming.STATE).is_file() else None)
-    form = source and detect.form_of(source)
+    form = "conversations" if agent else source and detect.form_of(source)
+    source = history.folder_of(agent) if agent else source
     if source and form == "export":
         offer = _from_export(export.manifest_of(source).settings)
     elif form in (None, "dreaming"):
@@ -88,9 +98,22 @@ def run(
             raise DshMemoryError("import.notListed", path=min(unknown))
         folders = [_whereabouts(project, moved, language, ask=not dry_run) for project in listed]
         if source:
-            imported = detect.read(context, source, choices)
-            counts = apply.store_import(context, imported, dry_run=dry_run, progress=progress)
-            lines += map(escape_filename, report.imported(context, str(source), imported, counts))
+            read = partial(detect.read, context, source, choices, partial(history.reader_of, home))
+            imported = history.of_project(context, agent, choices.workspaces) if agent else read()
+            if imported.kind in ("messages", "conversations"):
+                store = partial(conversations.store, context, distill=choices.distill, progress=progress)
+                if agent and not dry_run:
+                    preview = store(ImportSource(imported.kind, files=imported.files), dry_run=True)[1]
+                    click.echo("\n".join(_size(context, preview)), err=True)
+                counts, waiting = store(imported, dry_run=dry_run)
+                after = _size(context, waiting) if imported.kind == "conversations" and (dry_run or not agent) else []
+                if waiting.turns and choices.distill:
+                    after += _distil(context, waiting, progress, dry_run=dry_run)
+                elif waiting.turns:
+                    after.append(context.say("import.askToDistil"))
+            else:
+                counts, after = apply.store_import(context, imported, dry_run=dry_run, progress=progress), []
+            lines += [*map(escape_filename, report.imported(context, str(source), imported, counts)), *after]
             left_out = [escape_filename(why.say(language)) for why in imported.left_out.values()]
             data |= {"kind": imported.kind, **msgspec.structs.asdict(counts), "left_out": left_out}
         for number, (project, folder) in enumerate(zip(listed, folders, strict=True), 1):
@@ -106,6 +129,43 @@ def run(
         lines += dict.fromkeys(notice.say(language) for notice in notices + offer.notices)
         lines = [*(lines or [context.say("import.nothingNew")]), *([context.say("import.dryRun")] if dry_run else [])]
     return Reply("\n".join(lines), data | {"report": lines})
+
+
+def _size(context: Context, waiting: backlog.Backlog) -> list[str]:
+    daily, tokens = max(int(context.settings.daily_token_budget * backfill.BUDGET_SHARE), 1), waiting.tokens
+    size = {"conversations": len(waiting.conversations), "turns": waiting.turns, "days": -(-tokens // daily)}
+    return [context.say("import.size" if tokens else "import.noTurns", tokens=f"{round(tokens, -2):,}", **size)]
+
+
+def _distil(context: Context, waiting: backlog.Backlog, progress: Progress, *, dry_run: bool) -> list[str]:
+    """Here and now if this process can call the chosen model. What is left goes on in the background."""
+    settings, routes = context.settings, {entry.route for entry in waiting.conversations.values()}
+    agent = turns.agent_of(next(iter(routes)))
+    chosen = filter(None, (model_calls.route_for(context, route) for route in routes))
+    models = ", ".join(sorted({f"{route.provider}/{route.model}".strip("/") for route in chosen}))
+    if not settings.distill_every_turns:
+        return [context.say("backfill.noDistilling")]
+    if settings.model and settings.model_base_url:
+        models = f"{settings.model} (modelBaseUrl)"
+    elif agent in settings.agent_distill:
+        client = CLIENTS[agent].of(context.home)
+        client = msgspec.structs.replace(client, program=client.program or agent)
+        context = context.but(model=AgentModel(client.provider, client.complete))
+    elif not (settings.model and settings.model_provider):
+        return [context.say("import.chooseAgent" if agent else "import.chooseModel", name=agent)]
+    if dry_run:
+        return [context.say("import.goesTo", models=models)]
+    click.echo(context.say("import.goesTo", models=models), err=True)
+    backlog.start(context, waiting)
+    try:
+        held_up = backlog.work(context, progress, math.inf)
+    except KeyboardInterrupt:
+        backlog.stop(context)
+        return [context.say("import.stopped")]
+    if not held_up:
+        return [context.say("import.distilled")]
+    cause = context.say("backfill.budget") if held_up == "BUDGET" else context.explain(ModelError(held_up))
+    return [*([] if held_up == model_calls.ELSEWHERE else [cause]), context.say("import.goesOn")]
 
 
 def _whereabouts(project: export.Project, moved: Mapping[str, Path], language: str, *, ask: bool) -> Path | None:

@@ -24,4 +24,4 @@ def command_register() -> list[Command]:
 
 @hookimpl
 def schedule() -> list[Job]:
-    return [job("legacy"), job("backfill")]
+    return [job("legacy"), job("backfill"), job("imported")]

@@ -16,7 +16,7 @@ from dsh_memory.store.layer import DREAMS, MAX_MARKDOWN_BYTES, PUBLISHED, Layer
 from dsh_memory.store.records import KINDS
 
 Files = dict[str, bytes]
-_MAX_EXPORT_BYTES = 4 * 1024**3
+MAX_UNPACKED_BYTES = 4 * 1024**3
 _PART = r"(?!\.\.?(/|$)|(?i:\.git)(/|$))[^/\\:\0]+"
 _MEMORY_NAME = re.compile(
     rf"((long-term/|local/)?({'|'.join(KINDS)})|MEMORY|DREAMS|index|\d{{4}}-\d\d-\d\d)\.md"
@@ -117,7 +117,7 @@ def unpack(path: Path, only: str | tuple[str, ...] = "") -> Files:
     try:
         with disk.explained(path), zipfile.ZipFile(path) as archive:
             members = [m for m in archive.infolist() if not m.is_dir() and m.filename.startswith(only)]
-            if sum(member.file_size for member in members) > _MAX_EXPORT_BYTES:
+            if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
                 raise DshMemoryError("import.tooLarge", path=str(path))
             return {member.filename: archive.read(member) for member in members}
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:

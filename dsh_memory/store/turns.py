@@ -50,11 +50,11 @@ def unseen(layer: Layer, messages: Iterable[Logged]) -> list[Logged]:
     by_hash: dict[str, Logged] = {}
     for message in messages:
         by_hash.setdefault(disk.digest(message.key), message)
-    seen: set[bytes] = set()
+    wanted, seen = {key_hash.encode() for key_hash in by_hash}, set[bytes]()
     for name in set(map(_seen_file, by_hash)):
         data = layer.data(name)
         # Searching the bytes is quicker for a turn, and a set for an import.
-        seen.update(data.split() if len(by_hash) > 500 else (h.encode() for h in by_hash if h.encode() in data))
+        seen.update(wanted.intersection(data.split()) if len(wanted) > 500 else (h for h in wanted if h in data))
     return [message for key_hash, message in by_hash.items() if key_hash.encode() not in seen]
 
 
@@ -82,9 +82,9 @@ def on_day(layer: Layer, day: dt.date) -> list[Logged]:
     return disk.decode_lines(layer.data(log_file(day)), Logged)
 
 
-def of_session(layer: Layer, session: str) -> list[Logged]:
+def of_session(layer: Layer, session: str, days: Iterable[dt.date] = ()) -> list[Logged]:
     """A conversation's short-term record: a view of the log, oldest first."""
-    return _of_session(layer, session, logged_days(layer))
+    return _of_session(layer, session, days or logged_days(layer))
 
 
 def around(layer: Layer, session: str, time: dt.datetime) -> list[Logged]:

@@ -127,7 +127,7 @@ def _admissible(context: Context, session: HostSession) -> list[list[Logged]]:
     return list(filter(None, admitted))
 
 
-def _cost(context: Context, batch: Batch) -> int:
+def cost(context: Context, batch: Batch) -> int:
     system = model_calls.system_prompt("distil", context.settings.distill_prompt)
     said = "".join(shown_text(message) for turn in batch for message in turn)
     return model_calls.estimate_tokens(system + said) + _NOTES_AND_ANSWER_TOKENS
@@ -154,7 +154,7 @@ def estimate(context: Context, *, here_only: bool) -> Estimate:
             route = model_calls.route_for(own, batch[-1][-1].route)
             found.models = sorted({*found.models, *([f"{route.provider}/{route.model}"] if route else [])})
             projects[str(own.project.project)] += len(batch)
-            found.tokens += _cost(own, batch)
+            found.tokens += cost(own, batch)
     scale = len(sessions) / counted if counted else 1
     found.projects = {name: round(count * scale) for name, count in projects.most_common()}
     found.conversations, found.tokens = round(found.conversations * scale), round(found.tokens * scale)
@@ -228,7 +228,7 @@ def _advance(context: Context, entry: _Waiting, stuck: set[str], deadline: float
             if time.monotonic() > deadline or not plan(context).running or context.excluded is not before:
                 return "LATER"
             if route not in stuck:
-                if not _can_afford(own, batch):
+                if not can_afford(own, batch):
                     return "BUDGET"
                 _feed(own, entry.session, route, batch)
             if route in stuck or _is_queued(own, entry.session):
@@ -253,11 +253,11 @@ def _host_answers(context: Context) -> bool:
     return True
 
 
-def _can_afford(context: Context, batch: Batch) -> bool:
+def can_afford(context: Context, batch: Batch) -> bool:
     budget = context.settings.daily_token_budget
     used = model_calls.spend(context).days.get(context.now().date(), state.Usage()).tokens
     # A batch that is larger than the share would never go, so it may have a day to itself.
-    return used + _cost(context, batch) <= budget * (BUDGET_SHARE if used else 1)
+    return used + cost(context, batch) <= budget * (BUDGET_SHARE if used else 1)
 
 
 def _feed(context: Context, session: HostSession, route: str, batch: Batch) -> None:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct, field
@@ -12,12 +13,15 @@ from msgspec import Struct, field
 from dsh_memory.i18n import Notice
 from dsh_memory.store.exclusions import Exclusion
 from dsh_memory.store.ledger import Change, Doubt
-from dsh_memory.store.records import Evidence, Logged, Note, Scope
+from dsh_memory.store.records import Evidence, Logged, Note, Scope, Turn
 from dsh_memory.store.sections import Section
 from dsh_memory.store.tasks import TaskEvent
 
 Progress = Callable[[int, int], None]
+Advance = Callable[[int], object]  # is told how many bytes of a file have been read
+Read = Callable[[Path, "ImportSource", Advance], Iterator[Turn]]  # it names in the source what it leaves out
 Item = Literal["notes", "held", "retired", "quotes", "documents", "messages", "tasks", "exclusions"]
+_MOST_NAMED = 20
 
 
 class IncomingNote(Struct, frozen=True):
@@ -61,10 +65,22 @@ class ImportCounts(Struct):
 class ImportSource(Struct):
     """A whole source. `left_out` holds, by name, why a file could not be read."""
 
-    kind: Literal["markdown", "folder", "messages", "dreaming", "export", "inPlace"]
+    kind: Literal["markdown", "folder", "messages", "dreaming", "export", "inPlace", "conversations", "graph"]
     parts: list[LayerImport] = []
     left_out: dict[str, Notice] = {}
     remarks: list[Notice] = []
+    files: dict[Path, Read] = {}  # of conversations, which are read only as they are stored
+    unnamed: int = 0  # further places that were left out
+
+    def leave_out(self, why: Notice) -> None:
+        if len(self.left_out) < _MOST_NAMED:
+            self.left_out[str(why)] = why
+        else:
+            self.unnamed += 1
+
+    def recognised(self, name: str) -> None:
+        remark = Notice("import.format", {"name": name})
+        self.remarks += [] if remark in self.remarks else [remark]
 
 
 def escape_filename(name: str) -> str:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Literal
 
@@ -12,41 +13,77 @@ from dsh_memory.core.context import Context
 from dsh_memory.i18n import DshMemoryError
 from dsh_memory.store import outside_files
 from dsh_memory.store.layer import DREAMS, PUBLISHED
-from dsh_memory.transfer import export, from_dreaming, from_folder, from_jsonl, from_markdown
-from dsh_memory.transfer.batch import ImportSource
+from dsh_memory.transfer import (
+    conversations,
+    export,
+    from_dreaming,
+    from_folder,
+    from_graph,
+    from_jsonl,
+    from_markdown,
+    streams,
+)
+from dsh_memory.transfer.batch import ImportSource, Read
 
-Form = Literal["folder", "markdown", "messages", "dreaming", "export"]
+Form = Literal["folder", "markdown", "messages", "dreaming", "export", "conversations", "graph"]
+_HEAD_BYTES = 65_536
+_HEAD_LINES = 50
 
 
 class Choices(Struct, frozen=True):
-    to_global: bool = False  # Markdown and folders
-    distill: bool = False  # messages
-    workspaces: Sequence[Path] = ()  # dreaming: where the project's conversations began, besides its root
+    to_global: bool = False  # Markdown, folders and a graph
+    distill: bool = False  # messages and conversations
+    workspaces: Sequence[Path] = ()  # where the project's conversations began, besides its root
     presets: Sequence[str] = ()  # dreaming: the user's own
 
 
 def form_of(path: Path) -> Form:
+    """`messages` is any other file of JSON: `read` tells whose it is."""
     if path.is_dir():
-        return "folder"
+        return "conversations" if _exports_in(path) else "folder"
     if not path.is_file():
         raise DshMemoryError("import.missing", path=str(path))
-    start, suffix = outside_files.read(path, 16), path.suffix.lower()
+    start, suffix = outside_files.read(path, _HEAD_BYTES).lstrip(b"\xef\xbb\xbf \t\r\n"), path.suffix.lower()
     if start.startswith(b"SQLite format 3"):
         return "dreaming"
     if start.startswith(b"PK\x03\x04"):
-        return "export"
-    if suffix in (".jsonl", ".ndjson", ".json") or start.lstrip(b"\xef\xbb\xbf \r\n").startswith(b'{"'):
-        return "messages"
+        return "conversations" if streams.export_names(path) else "export"
+    if start.startswith(b"[") and any(f'"{app.KEY}":'.encode() in start for app in conversations.APPS):
+        return "conversations"
+    if suffix in (".jsonl", ".ndjson", ".json", ".zst") or start.startswith(b'{"'):
+        return "graph" if any(map(from_graph.sentences, islice(streams.lines(path), _HEAD_LINES))) else "messages"
     if (suffix or path.name) in from_markdown.SUFFIXES:
         return "markdown"
     raise DshMemoryError("import.unknown", path=str(path))
 
 
-def read(context: Context, path: Path, choices: Choices) -> ImportSource:
+def _exports_in(folder: Path) -> list[Path]:
+    paths = (folder / name for name in streams.export_names(folder))
+    return [path for path in paths if form_of(path) == "conversations"]
+
+
+def _messages(context: Context, path: Path, reader_of: Callable[[Path], Read | None]) -> ImportSource:
+    """Raises, with the fault of its first line, if the file is neither our JSONL nor a transcript."""
+    faults = []
+    for number, line in enumerate(islice(streams.lines(path), _HEAD_LINES), 1):
+        try:
+            if from_jsonl.message_in(line, {"path": str(path), "line": number}):
+                return ImportSource("messages", files={path: from_jsonl.turns})
+        except DshMemoryError as error:
+            faults.append(error)
+    if transcript := reader_of(path):
+        return ImportSource("conversations", files={path: transcript})
+    if faults:
+        raise DshMemoryError("import.unknown", path=f"{context.explain(faults[0])} {path.name}")
+    return ImportSource("messages", files={path: from_jsonl.turns})
+
+
+def read(context: Context, path: Path, choices: Choices, reader_of: Callable[[Path], Read | None]) -> ImportSource:
+    """`reader_of` knows the transcripts of other agents."""
     form, project = form_of(path), context.project
-    if choices.to_global and form not in ("folder", "markdown"):
+    if choices.to_global and form not in ("folder", "markdown", "graph"):
         raise DshMemoryError("import.notGlobal")
-    if choices.distill and form != "messages":
+    if choices.distill and form not in ("messages", "conversations"):
         raise DshMemoryError("import.notDistill")
     target = context.layer("global" if choices.to_global else "project")
     # Named with --global, a part of the project's memory is a source like any other.
@@ -62,9 +99,12 @@ def read(context: Context, path: Path, choices: Choices) -> ImportSource:
     if form == "export":
         return export.read(context, path)
     if form == "messages":
-        if not context.settings.raw_enabled and not choices.distill:
-            raise DshMemoryError("input.noLog")
-        return from_jsonl.read_file(path, distill=choices.distill)
+        return _messages(context, path, reader_of)
+    if form == "conversations":
+        files = _exports_in(path) if path.is_dir() else [path]
+        return ImportSource(form, files=dict.fromkeys(files, conversations.export_turns))
+    if form == "graph":
+        return from_graph.read_file(path, target.scope)
     if form == "markdown":
         return from_markdown.read_file(path, target)
     for folder in (path, path / "memory"):

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import datetime as dt
+import json
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -11,10 +13,11 @@ from typing import Any
 import msgspec
 
 from dsh_memory.i18n import DshMemoryError, Notice
-from dsh_memory.store import disk, markdown, outside_files
-from dsh_memory.store.records import MACHINES, Action, Logged, role_of
+from dsh_memory.store import disk, markdown
+from dsh_memory.store.records import MACHINES, Action, Message, Turn, role_of
 from dsh_memory.text.strings import well_formed
-from dsh_memory.transfer.batch import ImportSource, LayerImport
+from dsh_memory.transfer import streams
+from dsh_memory.transfer.batch import Advance, ImportSource
 
 _NAMES = {
     "id": ("id", "message_id", "messageId"),
@@ -30,30 +33,32 @@ _FIRST_SECOND, _FIRST_MILLISECOND = 10**8, 10**11  # both in 1973; a smaller num
 _DAY = re.compile(r"(\d{4})[-/.年](\d{1,2})[-/.月](\d{1,2})日?(?:[ T]+(\d{1,2}):(\d\d)(:\d\d)? ?(.*))?")
 
 
-def read_file(path: Path, *, distill: bool) -> ImportSource:
-    """Raises at the first bad line, so that a file is taken whole or not at all."""
-    text = disk.decode_text(outside_files.read(path), str(path))
-    found: dict[str, Logged] = {}
+def turns(path: Path, source: ImportSource, advance: Advance) -> Iterator[Turn]:
+    """Each message alone, with no number: the lines of several conversations may be mixed."""
+    texts: dict[int, int] = {}  # only hashes, so that a million messages take little room
     silent = 0
-    for number, line in enumerate(markdown.lines_of(text), 1):
-        if not (line := line.lstrip(markdown.BOM).strip()):
-            continue
-        message = _message(line, {"path": str(path), "line": number})
-        if message is None:
-            silent += 1
-        elif found.setdefault(message.key, message).text != message.text:
-            raise DshMemoryError("import.sameId", path=str(path), line=number, id=message.id[:40])
-    layer_import = LayerImport("project", logged=list(found.values()), queued=list(found.values()) if distill else [])
-    return ImportSource(
-        "messages", [layer_import], remarks=[Notice("import.silent", {"count": silent})] if silent else []
-    )
+    for number, line in enumerate(streams.lines(path, advance), 1):
+        place = {"path": str(path), "line": number}
+        try:
+            if not (message := message_in(line, place)):
+                silent += bool(line.strip())
+            elif (key := hash((message.session, message.id))) not in texts:
+                texts[key] = hash(message.text)
+                yield Turn(message.session, 0, [message])
+            elif texts[key] != hash(message.text):
+                raise DshMemoryError("import.sameId", id=message.id[:40], **place)
+        except DshMemoryError as error:
+            source.leave_out(error.notice)
+    source.remarks += [Notice("import.silent", {"count": silent})] if silent else []
 
 
-def _message(line: str, place: dict[str, Any]) -> Logged | None:
+def message_in(line: bytes, place: dict[str, Any]) -> Message | None:
     """None for a line in which neither a person nor the assistant says or does anything."""
+    if not (decoded := disk.decode_text(line, "{path}:{line}".format(**place)).lstrip(markdown.BOM).strip()):
+        return None
     try:
-        given = msgspec.json.decode(line, type=dict[str, Any])
-    except (msgspec.DecodeError, RecursionError) as error:
+        given = msgspec.convert(json.loads(decoded), dict[str, Any])  # msgspec would refuse half of an emoji
+    except (ValueError, msgspec.ValidationError, RecursionError) as error:
         raise DshMemoryError("import.badJson", cause=str(error), **place) from None
     fields = {ours: next((given[n] for n in names if given.get(n) is not None), None) for ours, names in _NAMES.items()}
 
@@ -66,7 +71,7 @@ def _message(line: str, place: dict[str, Any]) -> Logged | None:
     speaker = role_of(name("speaker"), may_be_name=given.get("speaker") is not None)
     if speaker in MACHINES:
         return None
-    text, time = _text(fields["text"]), moment(fields["time"])
+    text, time = text_of(fields["text"]), moment(fields["time"])
     try:
         actions = msgspec.convert(given.get("actions") or (), tuple[Action, ...])
     except msgspec.ValidationError:
@@ -75,15 +80,17 @@ def _message(line: str, place: dict[str, Any]) -> Logged | None:
     if text is None and not given.get("tool_calls") and not actions:
         raise DshMemoryError("import.badField", name="text", **place)
     if time is None:
-        raise DshMemoryError("import.badTime", value=msgspec.json.encode(fields["time"]).decode()[:40], **place)
-    text = text or ""
+        raise DshMemoryError(
+            "import.badTime", value=well_formed(json.dumps(fields["time"], ensure_ascii=False)[:40]), **place
+        )
+    text = well_formed(text or "")
     if not text.strip() and not actions:
         return None
     message_id = name("id", disk.digest(f"{time.isoformat()} {speaker} {text}{actions or ''}"))
-    return Logged(message_id, name("session", "imported"), time, speaker, text, actions, branch, imported=True)
+    return Message(message_id, name("session", "imported"), time, speaker, text, actions, branch)
 
 
-def _text(value: object) -> str | None:
+def text_of(value: object) -> str | None:
     if isinstance(value, list) and all(isinstance(block, dict) for block in value):
         return "\n".join(str(block.get("text", "")) for block in value if block.get("type") == "text")
     return value if isinstance(value, str) else None

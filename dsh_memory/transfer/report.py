@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from dsh_memory.core.context import Context
 from dsh_memory.core.model import ModelError
-from dsh_memory.transfer import backfill
+from dsh_memory.transfer import backfill, backlog
 from dsh_memory.transfer.batch import ImportCounts, ImportSource, Item
 
 _LISTED_PROJECTS = 20
@@ -27,6 +27,7 @@ def imported(context: Context, path: str, import_source: ImportSource, import_co
     language = context.settings.spoken_language
     remarks = [remark.say(language) for remark in import_source.remarks]
     remarks += (context.say("import.leftOut", cause=why.say(language)) for why in import_source.left_out.values())
+    remarks += [context.say("reply.more", count=import_source.unnamed)] if import_source.unnamed else []
     return [context.say(f"import.from.{import_source.kind}", path=path), *counts, *remarks]
 
 
@@ -43,6 +44,8 @@ class Backfill(Struct, frozen=True):
 
 def run_backfill(context: Context, action: str, *, here_only: bool) -> Backfill:
     plan, found = backfill.plan(context), None
+    if action == "stop" and backlog.stop(context) and not plan.running:
+        return Backfill(context.say("import.stopped"), False, plan.total, len(plan.waiting), plan.turns)
     if action != "show":
         plan = backfill.stop(context) if action == "stop" else backfill.start(context, here_only=here_only)
     elif not plan.running and (context.host or not plan.waiting):

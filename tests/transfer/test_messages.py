@@ -57,10 +57,25 @@ def test_a_chat_apis_field_names_and_any_unambiguous_time_are_read(world, cli, j
         ({**GOOD, "text": "Something else"}, '"m1"'),
     ],
 )
-def test_a_bad_line_is_named_and_nothing_is_stored(world, cli, jsonl, line, named):
-    error = cli.error("import", jsonl(GOOD, line))
+def test_a_bad_line_is_named_and_does_not_cost_the_rest(world, cli, jsonl, line, named):
+    found = cli.json("import", jsonl(GOOD, line, {**GOOD, "id": "m3", "text": "Half an emoji: \ud83d"}))
+    [error] = found["left_out"]
     assert "chat.jsonl, line 2" in error
     assert named in error
+    assert found["new"] == {"messages": 2}
+
+
+def test_a_line_that_is_not_utf_8_comes_in_once_it_is_mended(world, cli, jsonl):
+    path = jsonl(GOOD, json.dumps({**GOOD, "id": "m2", "text": "电窑"}, ensure_ascii=False))
+    whole = path.read_bytes()
+    path.write_bytes(whole.decode().encode("gbk"))
+    assert "chat.jsonl:2 is not UTF-8" in cli("import", path)
+    path.write_bytes(whole)
+    assert cli.json("import", path)["new"] == {"messages": 1}
+
+
+def test_a_file_without_one_good_line_is_refused_with_its_first_fault(world, cli, jsonl):
+    assert "03/04/2026" in cli.error("import", jsonl({**GOOD, "time": "03/04/2026"}))
     assert contents(world.project) == {}
 
 
