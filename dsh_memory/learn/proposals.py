@@ -93,7 +93,7 @@ def read(given: dict[str, Any]) -> Answer:
     """Raises ModelError if its notes are all malformed, or all that it has is: the turns must not be spent on that."""
     listed = {key: _listed(given.get(key)) for key in ("notes", "tasks", "episodes")}
     notes, tasks = _items(listed["notes"], Proposal), _items(listed["tasks"], TaskProposal)
-    summaries, keywords = _items(listed["episodes"], Summary), words(given.get("keywords"), 8)
+    summaries, keywords = _items(listed["episodes"], Summary), words(given.get("keywords"))[:8]
     prose = {key: text for key in ("diary", "letter") if isinstance(text := given.get(key), str) and text.strip()}
     forget = _items(_listed(given.get("forget")), Withdrawal)
     handoff = _handoff(given.get("handoff"))
