@@ -108,29 +108,43 @@ class Editor:
             return []
         if note.place in ARCHIVED:
             return [notes.archive_file(note.kind, note.date.year if note.date else 0)]
-        return [PUBLISHED if note.place == "published" else self._note_file(note.kind)]
+        if note.place == "published":
+            return [PUBLISHED]
+        # A note stays in its file: one of local/ is private, even where the usual file is tracked.
+        usual = self.layer.note_file(note.kind)
+        return self._holding(note, (usual, LOCAL + usual))[:1] or [self._note_file(note.kind)]
+
+    def _holding(self, note: Note, names: Sequence[str]) -> list[str]:
+        return [name for name in names if any(n.id == note.id for n in notes.in_file(self.layer, name))]
 
     def _note_file(self, kind: Kind) -> str:
-        """The usual one, unless writing it would make `git stash pop` fail, or be undone by a switch or a pull."""
         if kind not in self._note_files:
-            layer, name = self.layer, self.layer.note_file(kind)
-            is_gits = layer.inside and (
-                name in git.stashed(layer.root) or (not layer.stamp(name) and git.is_on_a_branch(layer.path(name)))
-            )
-            self._note_files[kind] = LOCAL + name if is_gits else name
+            name = self.layer.note_file(kind)
+            self._note_files[kind] = LOCAL + name if self.layer.inside and self._is_gits(name) else name
         return self._note_files[kind]
+
+    def _is_gits(self, name: str) -> bool:
+        """Whether writing it would make a switch, a pull or `stash pop` fail, or be undone by one."""
+        layer = self.layer
+        if name in git.stashed(layer.root):
+            return True
+        if not layer.stamp(name):
+            return any(git.versions(layer.path(name)))
+        # Users know of a change that they make themselves, and commit it like any other.
+        is_unseen = self.author != "user" and name in (git.tracked(layer.root) or ())
+        return is_unseen and len(git.versions(layer.path(name))) > 1
 
     def _copies(self, note: Note | None) -> list[str]:
         """Every file that holds the note: a merge or a person may have put it in more than one."""
         if note is None or note.place not in LIVE:
             return self._homes(note)
-        names = notes.files(self.layer)
-        holding = [name for name in names if any(n.id == note.id for n in notes.in_file(self.layer, name))]
-        return list(dict.fromkeys([*self._homes(note), *holding]))
+        return list(dict.fromkeys([*self._homes(note), *self._holding(note, notes.files(self.layer))]))
 
     def _rewrite(self, before: Note | None, after: Note | None, evidence: Sequence[Evidence]) -> None:
         self.check(before, after)
         sources, target = self._copies(before), self._homes(after)
+        if before and after and (before.place, before.kind) == (after.place, after.kind) and after.place == "current":
+            target = sources[:1]  # also under a new wording
         if before and before.place == "current" and target == [PUBLISHED] and self._has_other_trees():
             sources = []  # they keep the note until this tree's MEMORY.md reaches them
         for name in sources:

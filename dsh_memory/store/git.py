@@ -128,15 +128,17 @@ def _in_stash(tree: Path, inner: str, commit: str) -> list[str]:
     return _names(untracked) + _names(changed)
 
 
-def is_on_a_branch(path: Path) -> bool:
-    """Whether a switch or a pull could bring this file, which would overwrite an ignored one without a word."""
+def versions(path: Path) -> set[bytes]:
+    """What HEAD and the branches have at `path`: the id of each content, and b"" where there is no such file."""
     tree = tree_around(path)
     if tree is None:
-        return False
+        return set()
     newest = ("--sort=-committerdate", "--count=200", "--format=%(objectname)", "refs/heads", "refs/remotes")
     name = os.fsencode(path.relative_to(tree).as_posix())
-    asked = b"".join(tip + b":" + name + b"\n" for tip in (run(tree, "for-each-ref", *newest) or b"").split())
-    return bool(asked) and b"blob" in (run(tree, "cat-file", "--batch-check=%(objecttype)", given=asked) or b"").split()
+    tips = (run(tree, "for-each-ref", *newest) or b"").split()
+    asked = b"".join(tip + b":" + name + b"\n" for tip in (b"HEAD", *tips))
+    answers = run(tree, "cat-file", "--batch-check=%(objectname)", given=asked) if tips else None
+    return {b"" if line.endswith(b" missing") else line for line in (answers or b"").splitlines()}
 
 
 def exclude(folder: Path, rules: list[str]) -> None:

@@ -29,7 +29,7 @@ from dsh_memory.store import (
     work,
 )
 from dsh_memory.store.disk import Stamp
-from dsh_memory.store.layer import DREAMS, PUBLISHED, THEIRS, Layer
+from dsh_memory.store.layer import DREAMS, LOCAL, PUBLISHED, THEIRS, Layer
 from dsh_memory.store.records import KINDS, Logged, Note, Passage, Source
 from dsh_memory.text.redact import redact
 from dsh_memory.text.terms import terms
@@ -102,7 +102,7 @@ def files(layer: Layer) -> dict[str, Stamp]:
     found = markdown_files(layer)
     # Which of a file's notes count, and their cues, can change while the file does not.
     for changed in filter(None, map(layer.stamp, (removals.FILE, ledger.FILE))):
-        for name in found.keys() & {*map(layer.note_file, KINDS), PUBLISHED}:
+        for name in found.keys() & {*map(layer.note_file, KINDS), *(f"{LOCAL}{kind}.md" for kind in KINDS), PUBLISHED}:
             found[name] = (max(found[name][0], changed[0]), *found[name][1:])
     if stamp := layer.stamp(tasks.FILE):
         found[tasks.FILE] = stamp

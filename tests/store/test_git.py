@@ -55,6 +55,29 @@ def test_a_project_that_tracks_its_notes_goes_on_doing_so(world):
     assert (world.project / ".git/info/exclude").read_text().startswith("*.log\n")
 
 
+def test_a_note_that_is_learnt_never_stands_in_the_way_of_a_switch(world):
+    begin(world, "old and committed")
+    note = world.learn("The queue is called hopper")
+    git(world.project, "switch", "older")
+    git(world.project, "switch", "main")
+    git(world.project, "branch", "-D", "older")
+    world.memory.edit(note.id, "The queue is called chute")
+    assert would_stage(world.project) == set() and "The queue is called chute" in world.texts()
+    git(world.project, "branch", "twin")
+    world.learn("The cache is called larder")
+    git(world.project, "switch", "twin")
+    assert would_stage(world.project) == {"memory/facts.md"}
+
+
+def test_a_note_in_local_is_found_by_cues_that_come_later(world):
+    world.say("hello")
+    world.write("local/facts.md", "- The kiln is blue\n")
+    assert world.memory.search("kiln")
+    world.model.cues = {"The kiln is blue": ["pottery"]}
+    world.memory.run_due("cues")
+    assert [hit.text for hit in world.memory.search("pottery")] == ["The kiln is blue"]
+
+
 def test_notes_made_on_an_older_branch_survive_the_switch_back(world):
     begin(world, "old and committed")
     git(world.project, "switch", "older")
