@@ -97,11 +97,23 @@ def inherit(runtime: Runtime, mark: Bookmark) -> None:
             save(runtime.home, mark)
 
 
+def _overhear(runtime: Runtime, mark: Bookmark) -> None:
+    """Each hook is a new process. A fork's transcript need not say what its parent heard, or when."""
+    from dsh_memory.learn import off
+
+    context = runtime.context(mark.workspace)
+    if context.excluded.was_off(mark.session) and not context.excluded.is_off(mark.session):
+        reader, turns = read(replace(mark, last_turn=Position()))
+        whole = list(turns)
+        off.overhear_all(context, mark.session, [] if reader.at.parent else whole)
+
+
 def record(runtime: Runtime, mark: Bookmark) -> Reader | None:
     """Returns the reader, if there was anything to read. Reading a turn twice stores it once."""
     if not mark.unread or not os.path.exists(mark.transcript):
         return None
     inherit(runtime, mark)
+    _overhear(runtime, mark)
     reader, turns = read(mark)
     branch = "" if CLIENTS[mark.agent].logs_branch else git.branch_of(Path(mark.workspace))
     for turn in turns:

@@ -143,7 +143,8 @@ def test_off_holds_until_on_and_for_a_fork(world, kind):
     assert fork.start("fork") == fork.say("walrus again: what port does the staging server use?") == ""
     assert "Memory is on" in chat.say("/dsh-memory on")
     chat.say("back to work")
-    assert [text for _, text in stored(world)][:2] == ["this fired no stop", "back to work"]
+    chat.say("what was my hint?", "It was walrus.")
+    assert [text for _, text in stored(world)] == ["this fired no stop", "back to work", "Okay.", "what was my hint?"]
     assert set(world.files_holding("walrus")) == {chat.log.path.name, fork.log.path.name}
 
 

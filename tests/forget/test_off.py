@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import pytest
 
 from dsh_memory import DshMemoryError
@@ -31,10 +33,26 @@ def test_the_user_may_say_it_again(world, told):
     assert replies(world) == ["Swordfish is tasty"]
 
 
-def test_after_a_restart_only_the_users_words_are_kept_of_that_conversation(world, told):
+def test_after_a_restart_with_no_host_to_ask_only_the_users_words_are_kept(world, told):
     world.restart()
     world.say("What was it again?", "Swordfish.")
     assert [message.text for message in world.memory.session("s1").messages] == ["What was it again?"]
+
+
+@pytest.mark.parametrize("session", ["s1", "branch"])
+def test_after_a_restart_the_hosts_log_tells_an_echo_from_any_other_reply(world, session):
+    world.command("off")
+    log = {"s1": [world.say("保险箱的暗号是剑鱼", "知道了")]}
+    world.command("on")
+    world.runtime.branched(world.project, "branch", "s1", world.clock())
+    world.host = SimpleNamespace(
+        origins=lambda key: {key: "", "s1": ""}, turns=lambda key: log.get(key, []), is_trusted=lambda *_: False
+    )
+    world.restart()
+    world.say("刚才说的是什么？", "剑鱼。", session=session)
+    world.say("窑是什么颜色？", "蓝色。", session=session)
+    assert replies(world, session) == ["蓝色。"]
+    assert world.files_holding("剑鱼") == []
 
 
 def test_a_branch_knows_the_same_echoes_and_keeps_its_own_switch(world, told):
