@@ -220,6 +220,7 @@ def _erase_derived(context: Context, layers: list[Layer], forgotten: ForgetSet, 
             item.key.removeprefix("message:") in forgotten.messages
             or item.id in forgotten.notes
             or item.id in forgotten.blocks
+            or item.id.rpartition(":")[0] in forgotten.blocks  # one of a turn's lines of work
             or item.source in ("task", "handoff")
             or receipt.session == forgotten.session
             or forgotten.is_in(item.text)

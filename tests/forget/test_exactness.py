@@ -2,11 +2,13 @@
 
 import json
 import re
+from itertools import count
 
 import pytest
 
 from dsh_memory import Action, DshMemoryError, Memory, Message, Turn
 from dsh_memory.cli import main
+from dsh_memory.store import scrub
 from tests.world import git
 
 TRIED = "I tried 4417 on the locker"
@@ -180,3 +182,31 @@ def test_a_removed_line_that_a_merge_brought_back_is_not_exported(world, tmp_pat
         assert main(["import", exported.path]) == 0
         with Memory() as there:
             assert [note.text for note in there.notes()] == ["Likes tea"]
+
+
+@pytest.mark.parametrize("by_id", [False, True])
+@pytest.mark.parametrize("files_done", [0, 1, 2, 3, 4, 5, 6])
+def test_a_forget_that_was_cut_off_is_finished_by_running_it_again(world, monkeypatch, by_id, files_done):
+    kept = world.learn("The kiln is blue", session="other")
+    world.say("My locker code is 4417", "Noted: quokka.")
+    world.distil(
+        {"text": "The locker code is 4417", "quote": "My locker code is 4417"},
+        episodes=[{"turn": 1, "summary": "Told of a gymnasium combination"}],
+        handoff={"goal": "Keep the gymnasium combination"},
+        diary="Heard of the gymnasium combination.",
+    )
+    world.runtime.tick()
+    target, scrub_file, calls = world.memory.notes()[0].id if by_id else "locker code is 4417", scrub.scrub, count()
+
+    def cut_off(*arguments, **named):
+        if next(calls) == files_done:
+            raise KeyboardInterrupt
+        return scrub_file(*arguments, **named)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(scrub, "scrub", cut_off)
+        world.memory.forget(target)
+    world.restart()
+    assert world.memory.forget(target).remaining == []
+    assert world.files_holding("is 4417") == world.files_holding("gymnasium") == []
+    assert world.memory.notes() == [kept]

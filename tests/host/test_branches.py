@@ -3,7 +3,7 @@
 import pytest
 
 from tests.host.harness import Home, eventually
-from tests.host.stub_model import StubModel
+from tests.host.stub_model import Reply, StubModel
 
 
 @pytest.fixture(scope="module")
@@ -53,3 +53,18 @@ def test_forget_names_the_folder_in_which_the_host_keeps_the_conversation(host):
     finished(host, session, "my pet is a quokka")
     [folder] = host.home.path.glob(f"sessions/*/{session}")
     assert str(folder) in host.command(session, "/memory forget quokka --yes")["text"]
+
+
+def test_after_a_restart_an_echo_is_left_out_and_other_replies_are_recorded(home, model):
+    home.install("sdk", distillEveryTurns=0)
+    with home.sdk() as dsh:
+        dsh.run("hello there", session_id="a")
+        dsh.command("a", "/memory off")
+        dsh.run("the safe opens with swordfish", session_id="a")
+        dsh.command("a", "/memory on")
+    with home.sdk() as dsh:
+        model.script(Reply("Swordfish."), Reply("Cobalt."))
+        dsh.resume_session("a").run("what was it again?")
+        dsh.run("what colour is the kiln?", session_id="a")
+        eventually(lambda: "Cobalt." in str(home.logged()))
+    assert "what was it again?" in home.said() and "swordfish" not in str(home.logged()).lower()

@@ -103,3 +103,11 @@ def test_a_command_that_passes_with_other_options_is_the_fix(world, failed, pass
     do(world, Action("run", passed))
     found = world.runtime.known_fix(world.project, "later", error)
     assert bool(found and f"running `{passed}`" in found.text) == is_fix
+
+
+@pytest.mark.parametrize("target", ["s1", "Zanzibar"])
+def test_a_fix_that_was_given_to_another_conversation_goes_with_its_forgotten_turn(world, target):
+    do(world, *BUILD_FIX, text="Mend the build", reply="Mended, for Zanzibar.")
+    world.runtime.logged(world.project, world.runtime.known_fix(world.project, "later", ERROR).receipt)
+    world.memory.forget(target)
+    assert world.files_holding("npm i zod") == []
