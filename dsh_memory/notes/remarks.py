@@ -52,9 +52,18 @@ def read(context: Context) -> dict[str, Remark]:
 
 def newer_than(context: Context, sources: Collection[str]) -> Note | None:
     """A note that has replaced or disputes one that rests on `sources`, which are message keys or episode ids."""
-    layers = [] if context.has_shared_audience else context.layers
-    learnt = {note_id for layer in layers for key in sources for note_id, _ in episodes.quoted_in(layer, key)}
-    if not learnt:
+    quoted = (found for layer in context.layers for key in sources for found in episodes.quoted_in(layer, key))
+    return _newer(context, {note_id for note_id, _ in quoted})
+
+
+def newer_than_conversation(context: Context, session: str) -> Note | None:
+    """As `newer_than`, for what sums up a whole conversation."""
+    return _newer(context, {key for layer in context.layers for key in ledger.read(layer).said_in(session)})
+
+
+def _newer(context: Context, learnt: set[str]) -> Note | None:
+    layers = context.layers
+    if not learnt or context.has_shared_audience:
         return None
     live = {note_id for note_id in learnt if any(note_id in notes.read(layer).live for layer in layers)}
     later = learnt - live

@@ -55,7 +55,9 @@ def hit_of(context: Context, match: Match) -> Hit:
     return Hit(
         *(passage.id, passage.source, layer.scope, passage.time, text, match.score, passage.session, passage.speaker),
         *(tuple(match.matched), note, str(layer.project or ""), match.cues, match.summary),
-        remarks.newer_than(context, match.sources),
+        remarks.newer_than_conversation(context, passage.session)
+        if passage.source == "handoff"
+        else remarks.newer_than(context, match.sources),
     )
 
 
@@ -114,7 +116,7 @@ def for_model(
         if hit.summary:
             text += f" (in short: {hit.summary})"
         if hit.newer:
-            text += f" (may be outdated; newer: {shorten(hit.newer.text, 200)})"
+            text += render.outdated(hit.newer.text)
         return render.passage_line(hit.source, hit.time, hit.speaker, text, hit.session if with_sessions else "")
 
     for count in range(len(hits), 0, -1):

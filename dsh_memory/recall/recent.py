@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from dsh_memory.core.context import Context
 from dsh_memory.i18n import DshMemoryError
-from dsh_memory.notes import handoff_drafts
+from dsh_memory.notes import handoff_drafts, remarks
 from dsh_memory.notes.handoff_drafts import WORK, Standing
 from dsh_memory.store import disk, episodes, git, handoffs, turns
 from dsh_memory.store.handoffs import DAYS_OF_A_CONVERSATION, Handoff
@@ -52,11 +52,16 @@ def _standings(context: Context, days: Iterable[dt.date], hidden: frozenset[str]
     return sorted(shown, key=lambda standing: standing.handoff.time.timestamp())[::-1]
 
 
+def _marked(context: Context, handoff: Handoff) -> Handoff:
+    newer = remarks.newer_than_conversation(context, handoff.session)
+    return replace(handoff, newer=newer.text) if newer else handoff
+
+
 def of_session(context: Context, session: str, hidden: frozenset[str]) -> Handoff | None:
     """One conversation's handoff. Its summary names its days; without one, it is looked for in the latest."""
     days = {line.time.date() for line in episodes.read(context.project, session)}
     found = _standings(context, days or _active_days(context.project)[:DAYS_OF_A_CONVERSATION], hidden)
-    return next((s.handoff for s in found if s.handoff.session == session and s.weight), None)
+    return next((_marked(context, s.handoff) for s in found if s.handoff.session == session and s.weight), None)
 
 
 def to_continue(context: Context, hidden: frozenset[str], session: str, *, is_compacted: bool) -> list[Handoff]:
@@ -82,7 +87,8 @@ def to_continue(context: Context, hidden: frozenset[str], session: str, *, is_co
     first, *before = [found for found in lately if found.session == session] or here or lately
     # A conversation that began with "continue" has the goal of the one that it continued.
     goal = first.goal or next((found.goal for found in before if found.goal), "")
-    return [replace(first, goal=goal), *[found for found in lately if found.session != first.session][:_OTHERS]]
+    others = [found for found in lately if found.session != first.session][:_OTHERS]
+    return [_marked(context, found) for found in (replace(first, goal=goal), *others)]
 
 
 def during(context: Context, period: Period, hidden: frozenset[str]) -> list[Handoff]:
@@ -91,7 +97,7 @@ def during(context: Context, period: Period, hidden: frozenset[str]) -> list[Han
     found = _standings(context, (day for day in _active_days(context.project) if first <= day <= last), hidden)
     known = {standing.handoff.session for standing in found}
     older = (h for h in _summarised(context, period, hidden) if h.session not in known)
-    listed = [*(standing.handoff for standing in found if standing.weight), *older]
+    listed = [_marked(context, h) for h in (*(standing.handoff for standing in found if standing.weight), *older)]
     return sorted(listed, key=lambda handoff: handoff.time.timestamp(), reverse=True)
 
 

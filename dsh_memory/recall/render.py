@@ -51,11 +51,16 @@ def passage_line(source: str, time: dt.datetime | None, speaker: str, text: str,
     return line((time.date() if time else "undated", what, session and f"session {session}"), text)
 
 
+def outdated(newer: str, longest: int = 200) -> str:
+    """What follows words that the note `newer` has overtaken."""
+    return newer and f" (may be outdated; newer: {shorten(newer, longest)})"
+
+
 def handoff_lines(handoff: Handoff, longest: int) -> str:
     """`longest` is the room for each part. The last reply, whose end matters too, has twice as much."""
     heading = line(
         about(handoff.time, handoff.branch, handoff.session, "handoff"),
-        "Where the work was left, should the user want to continue:",
+        f"Where the work was left, should the user want to continue{outdated(handoff.newer, longest)}:",
     )
     files = [
         name
@@ -73,7 +78,8 @@ def handoff_lines(handoff: Handoff, longest: int) -> str:
 
 
 def handoff_line(handoff: Handoff, longest: int = 120) -> str:
-    return line(about(handoff.time, handoff.branch, handoff.session, "conversation"), handoff.outcome(longest))
+    text = handoff.outcome(longest) + outdated(handoff.newer, longest)
+    return line(about(handoff.time, handoff.branch, handoff.session, "conversation"), text)
 
 
 def about(time: dt.datetime, branch: str, session: str, what: str) -> list[str]:

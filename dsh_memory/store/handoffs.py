@@ -30,7 +30,8 @@ class Handoff(Struct, frozen=True):
 
     `done`, `open` and `next` are a model's or a person's account. `steps` are the requests since then but the last,
     which is `asked`, with its `reply`. `files` were changed, the latest first.
-    `id` names the stored block that it rests on, if there is one.
+    `id` names the stored block that it rests on, if there is one. `newer` is a note that has since replaced or
+    disputed one of that conversation's.
     """
 
     session: str
@@ -46,6 +47,7 @@ class Handoff(Struct, frozen=True):
     failure: str = ""
     files: tuple[str, ...] = ()
     id: str = ""
+    newer: str = ""
 
     def parts(self, language: str) -> list[tuple[str, str]]:
         """What it has to say, as labels and texts."""
