@@ -23,7 +23,7 @@ def _expire(context: Context) -> None:
 
 def _index(context: Context) -> None:
     """Keeps indexing off the next message's path."""
-    context.finder.sync(context.layers)
+    context.finder.sync(context.layers, thorough=False)
 
 
 JOBS: dict[str, Callable[[Context], object]] = {

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
@@ -127,3 +128,19 @@ class Client(msgspec.Struct, frozen=True):
 
 def rows_in(output: str) -> Iterator[Row]:
     return (json.loads(line) for line in output.split("\n") if line.startswith("{"))
+
+
+def detach(home: Path, module: str, *arguments: str) -> None:
+    """Runs one of our modules in a process that outlives the hook."""
+    import subprocess
+
+    subprocess.Popen(
+        [sys.executable, "-E", "-m", module, *arguments],
+        cwd=folder_in(home),  # not the project, whose files could shadow an import
+        env={**os.environ, SWITCH: "off"},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+        creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
+    )

@@ -114,18 +114,30 @@ class Hook:
         capture.inherit(self.runtime, self.mark)
         if self.mark.is_new_fork:  # until its transcript is written, we cannot know whether its parent was off
             return
+        if not self.is_readable:
+            return
         given, settings = gather(self.runtime), self.runtime.settings
         rooms = {"injectChars": settings.inject_chars, "recallChars": settings.recall_chars}
         for _ in range(_SHRINKINGS):
             if (size := self.client.size(text := _joined(given))) > CONTEXT_LIMIT:
                 rooms = {key: int(min(room, len(text)) * 0.9 * CONTEXT_LIMIT / size) for key, room in rooms.items()}
-                given = gather(self._open(**rooms))
+                given = gather(smaller) if self._is_readable(smaller := self._open(**rooms)) else []
         while self.client.size(_joined(given)) > CONTEXT_LIMIT:
             given.remove(max(given, key=lambda injection: len(injection.text)))
         if text := _joined(given):
             self.send(self._context(text))
         for receipt in filter(None, (injection.receipt for injection in given)):
             self.runtime.logged(self.mark.workspace, receipt)
+
+    @cached_property
+    def is_readable(self) -> bool:
+        return self._is_readable(self.runtime)
+
+    def _is_readable(self, runtime: Runtime) -> bool:
+        """No turn waits for a rebuild."""
+        from dsh_memory.agents import indexer
+
+        return indexer.start_if_due(runtime.context(self.mark.workspace), self.client)
 
     def _context(self, text: str) -> Row:
         return {"hookSpecificOutput": {"hookEventName": self.kind, "additionalContext": text}}
@@ -151,6 +163,8 @@ class Hook:
             raise DshMemoryError("agents.unknownTranscript", agent=self.client.title, version=version)
         if self.kind == "SessionEnd":
             capture.close(self.home, mark)
+        if not self.is_readable:
+            return
         self._distil(least=self.runtime.settings.distill_every_turns if self.kind == "Stop" else 1)
         expired, today = self.runtime.context(mark.workspace).project.cache / "expired-on", str(dt.date.today())
         if self.kind == "Stop" and expired.parent.is_dir() and disk.read_bytes(expired) != today.encode():
@@ -158,7 +172,7 @@ class Hook:
             self.runtime.memory(mark.workspace).prune()  # there may be no DSH to do it
 
     def _distil(self, least: int) -> None:
-        if self.client.name in self.runtime.settings.agent_distill:
+        if self.client.name in self.runtime.settings.agent_distill and self.is_readable:
             from dsh_memory.agents import worker
 
             worker.start_if_due(self.runtime.context(self.mark.workspace), self.client, self.session, least)

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import os
-import subprocess
 import sys
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 from dsh_memory.agents import CLIENTS
-from dsh_memory.agents.client import SWITCH, Client, folder_in
+from dsh_memory.agents.client import Client, detach, folder_in
 from dsh_memory.core.context import Context
 from dsh_memory.core.model import AgentModel
 from dsh_memory.i18n import DshMemoryError
@@ -25,16 +23,7 @@ def start_if_due(context: Context, client: Client, session: str, least: int) -> 
     ours = [t[0].session for t in queue.pending_turns(context) if t[0].route and t[0].route.provider == client.provider]
     is_due = (ours.count(session) if least > 1 else len(ours)) >= least or late_checks.due(context, automatic=True)
     if is_due and context.settings.distill_every_turns:
-        subprocess.Popen(
-            [sys.executable, "-E", "-m", __name__, client.name, str(context.home)],
-            cwd=folder_in(context.home),  # not the project, whose files could shadow an import
-            env={**os.environ, SWITCH: "off"},
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-            creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
-        )
+        detach(context.home, __name__, client.name, str(context.home))
 
 
 def work(home: Path, client: Client) -> None:

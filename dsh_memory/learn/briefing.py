@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from itertools import accumulate
 from typing import Any
 
@@ -14,7 +15,7 @@ from dsh_memory.core.context import Context
 from dsh_memory.evidence import excerpts, pasted
 from dsh_memory.learn import languages
 from dsh_memory.store import actions, handoffs, ledger, notes, tasks, turns
-from dsh_memory.store.records import Logged, Note
+from dsh_memory.store.records import Logged, Note, Passage
 from dsh_memory.text.strings import shorten
 from dsh_memory.text.terms import terms
 
@@ -23,6 +24,7 @@ _REPLY_CHARS = 800
 _ANSWERED_ITEM_CHARS = 200  # more room for each question that the user answers by its number
 _PASTED_CHARS = 1200
 _KNOWN_NOTES = 40
+_ARCHIVED_NOTES = 500
 _KNOWN_BYTES = 2000  # of their texts; bytes weigh Chinese and English about as tokens do
 
 
@@ -48,6 +50,7 @@ def prompt(context: Context, batch: Batch, earlier: Sequence[Logged] = (), known
     messages = [*earlier, *(message for turn in batch for message in turn)]
     answers = [*(message.text for message in messages[1:]), ""]
     texts = {message.key: shown_text(message, answer) for message, answer in zip(messages, answers, strict=True)}
+    known = known and _shortlisted(context, messages, known)
     shown: dict[str, Any] = {"other_languages": _other_languages(context, messages, known or {})}
     if known is not None:
         shown |= {"known_notes": _known_notes(context, messages, known), "known_tasks": _known_tasks(context)}
@@ -71,6 +74,22 @@ def prompt(context: Context, batch: Batch, earlier: Sequence[Logged] = (), known
         for message, said in zip(turn, entry["messages"], strict=True):
             said |= {"did": did} if (did := actions.in_short(message.actions)) else {}
     return msgspec.json.encode({key: value for key, value in shown.items() if value}).decode()
+
+
+def _shortlisted(context: Context, messages: Sequence[Logged], known: dict[str, Note]) -> dict[str, Note]:
+    """Of a large archive, only the notes that a search for these turns finds."""
+    if sum(note.place == "overflowed" for note in known.values()) <= _ARCHIVED_NOTES:
+        return known
+
+    def is_archived(passage: Passage, _: object) -> bool:
+        return passage.source == "note" and passage.id in known and known[passage.id].place == "overflowed"
+
+    search = partial(context.finder.search, now=context.now(), limit=_KNOWN_NOTES, keep=is_archived, thorough=False)
+    # Turn by turn, as a long query keeps only its rarest words.
+    starts = [at for at, message in enumerate(messages) if message.is_human]
+    exchanges = (" ".join(m.text[:_PASTED_CHARS] for m in messages[max(at - 1, 0) : at + 1][::-1]) for at in starts)
+    found = {match.passage.id for text in exchanges for match in search(context.layers, text)}
+    return {key: note for key, note in known.items() if note.place != "overflowed" or key in found}
 
 
 def _other_languages(context: Context, messages: Sequence[Logged], known: dict[str, Note]) -> list[str]:

@@ -12,7 +12,7 @@ from dsh_memory.i18n import DshMemoryError
 from dsh_memory.store import disk
 
 FILE = "index.db"
-FORMAT = 4  # raise it when the schema, the terms or the passages of a file change
+FORMAT = 5  # raise it when the schema, the terms or the passages of a file change
 WRITE_SECONDS = 60
 DAMAGE = (apsw.CorruptError, apsw.NotADBError, apsw.SQLError)
 
@@ -23,7 +23,7 @@ NOTE_SLOTS = 4096
 # `frequencies` is a quick copy of `vocabulary`. A large build makes it once, at the end; until then `counted` is false.
 _SCHEMA = """
 CREATE TABLE state(identity, revision, passages, counted, vector_revision);
-CREATE TABLE files(name BLOB PRIMARY KEY, record BLOB) WITHOUT ROWID;
+CREATE TABLE files(name BLOB PRIMARY KEY, slot INTEGER UNIQUE, record BLOB) WITHOUT ROWID;
 CREATE TABLE passages(id INTEGER PRIMARY KEY, terms TEXT, aside TEXT, passage BLOB);
 CREATE TABLE frequencies(term TEXT PRIMARY KEY, doc INTEGER) WITHOUT ROWID;
 CREATE VIRTUAL TABLE postings USING fts5(

@@ -15,7 +15,7 @@ from msgspec import Struct
 
 from dsh_memory.config import Settings
 from dsh_memory.i18n import Notice
-from dsh_memory.search import database
+from dsh_memory.search import database, freshness
 from dsh_memory.search.background import BackgroundTask
 from dsh_memory.search.excerpt import Match
 from dsh_memory.search.index import DAMAGE, Index, Progress
@@ -36,6 +36,8 @@ T = TypeVar("T")
 # The bridge gives recall 500 ms in all.
 _RECALL_SECONDS = 0.3
 _SEARCH_SECONDS = 2.0
+LOOK_SECONDS = 50  # so that the tick of each minute looks at the old files of a layer that is in use
+_IN_USE_SECONDS = 900
 _READY_SECONDS = 30.0  # outside the host, for the model to load and the vectors to be made
 
 
@@ -52,6 +54,7 @@ class Finder:
         self.settings = settings
         self._background = background
         self._is_warm = False
+        self._left: set[Index] = set()
         self._indexes: dict[Path, Index] = {}
         self._answering = threading.RLock()
         self._semantic: SemanticSearch | None = None
@@ -65,13 +68,14 @@ class Finder:
         limit: int,
         keep: Keep | None = None,
         prefix: bool = False,
+        thorough: bool = True,
     ) -> list[Match]:
         """The best matches for any text. With `prefix`, the last word counts as unfinished."""
         from dsh_memory.search import answers  # with numpy, which start-up does not wait for
 
         parsed = parse(query, self._today(now), prefix=prefix)
         answer = partial(answers.search, parsed, limit, keep or (lambda passage, layer: True))
-        return self._find(layers, parsed, answer, _SEARCH_SECONDS, thorough=not prefix)
+        return self._find(layers, parsed, answer, _SEARCH_SECONDS, thorough=thorough and not prefix)
 
     def recall(
         self,
@@ -107,19 +111,31 @@ class Finder:
         self._refresh(indexes, time.monotonic() + _RECALL_SECONDS)
         return self._read(indexes, passages)
 
-    def sync(self, layers: Sequence[Layer], progress: Progress | None = None) -> None:
-        """Index what has changed. `progress` gets the work done and the work in all, for one stage after another."""
+    def sync(self, layers: Sequence[Layer], progress: Progress | None = None, *, thorough: bool = True) -> None:
+        """Index what has changed. `progress` gets the work done and the work in all, for one stage after another.
+
+        Unless `thorough`, the old files of a large layer are looked at only when that is due.
+        """
         if self._background and not self._is_warm:
             self._is_warm = True
             BackgroundTask(_warm_up).request()
         for index in self._open(layers):
+            is_in_use = not self._background or (index.asked and time.monotonic() - index.asked < _IN_USE_SECONDS)
+            is_due = freshness.since_last_look(index.layer) > (LOOK_SECONDS if is_in_use else _IN_USE_SECONDS)
             if self._background:
-                index.refresh_soon(thorough=True)
+                index.refresh_soon(thorough=thorough)
+                if is_due and not thorough:
+                    index.background_look.request()
                 self._fill_soon(index)
-            else:
-                index.refresh(thorough=True, progress=progress)
+            elif index not in self._left:
+                index.refresh(thorough=thorough or is_due, progress=progress)
                 if semantic := self._current_semantic():
                     semantic.fill(index, progress)
+
+    def leave_builds(self, layers: Sequence[Layer]) -> bool:
+        """Whether there is much to index. If so, this finder leaves it to another, and answers from what is there."""
+        self._left = {index for index in self._open(layers) if index.is_far_behind}
+        return bool(self._left)
 
     def rebuild(self, layers: Sequence[Layer], progress: Progress | None = None) -> None:
         for index in self._open(layers):
@@ -229,11 +245,16 @@ class Finder:
                     return answer(readers)
 
                 found = self._read(indexes, with_meaning)
+        for index in indexes:
+            index.asked = time.monotonic()
+            # A process that lives for one question must not pay for it.
+            if min(index.asked - index.opened, freshness.since_last_look(index.layer)) > LOOK_SECONDS:
+                index.background_look.request()
         return found.matches
 
     def _refresh(self, indexes: list[Index], deadline: float, *, thorough: bool = False) -> None:
         if not self._background:
-            for index in indexes:
+            for index in set(indexes) - self._left:
                 index.refresh(thorough=thorough)
             return
         with self._answering:

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import threading
+import time
 from collections.abc import Callable, Collection, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 
 import apsw
 import msgspec
 
 from dsh_memory.i18n import DshMemoryError
-from dsh_memory.search import database, writer
+from dsh_memory.search import database, freshness, writer
 from dsh_memory.search.background import BackgroundTask
-from dsh_memory.search.freshness import Watch
+from dsh_memory.search.freshness import Listing, Watch
 from dsh_memory.search.reader import Reader
-from dsh_memory.store import disk
+from dsh_memory.store import disk, written
 from dsh_memory.store.layer import Layer
 
 Progress = Callable[[int, int], None]
@@ -34,6 +35,9 @@ class Index:
         self.afresh = False  # set it to have the next refresh start from nothing
         self.closed = False
         self.background_refresh = BackgroundTask(self._refresh_quietly)
+        self.background_look = BackgroundTask(self._look_quietly)
+        self.opened = time.monotonic()
+        self.asked: float | None = None  # when it last answered a query
         self._make_way, self._then = make_way, then
         self._watch = Watch()
         self._reading = threading.RLock()
@@ -63,6 +67,29 @@ class Index:
         done = self.background_refresh.request()
         return done if size <= _QUICK_BYTES else None
 
+    @property
+    def is_far_behind(self) -> bool:
+        with database.explained(self.path):
+            return (self._pending_bytes(False) or 0) > _QUICK_BYTES
+
+    def look(self) -> None:
+        """Compare every file with the index, and mark those that differ. No query waits for it."""
+        listing = freshness.whole(self.layer)
+        with database.explained(self.path), closing(database.connect(self.path, _READ_SECONDS)) as connection:
+            if database.identity_of(connection) != self._identity:
+                return
+            diff = writer.IndexDiff(connection, self.layer, listing)
+        if diff.counted:  # or else a build is under way, which lists everything
+            written.mark(self.layer, [*diff.gone, *diff.changed])
+            freshness.note_look(self.layer, listing)
+            self._watch.distrust()
+
+    def _look_quietly(self) -> None:
+        with suppress(DshMemoryError, *DAMAGE):  # a refresh reports or mends it
+            self.look()
+            if not self.closed:
+                self.refresh_soon()
+
     @contextmanager
     def read(self) -> Iterator[Reader | None]:
         """None while there is no usable index."""
@@ -88,6 +115,7 @@ class Index:
 
     def close(self) -> None:
         self.closed = True
+        self.background_look.join(_CLOSE_SECONDS)
         self.background_refresh.join(_CLOSE_SECONDS)
         self.disconnect()
 
@@ -117,22 +145,31 @@ class Index:
     def _pending_bytes(self, thorough: bool) -> int | None:
         """How much there is to read, or None if the index is up to date."""
         with self._snapshot() as connection:
-            files = self._watch.files(self.layer, thorough=thorough)
             if connection is None:
+                files = self._list_all(thorough).files
                 return sum(stamp[1] for stamp in files.values()) if files or self.path.exists() else None
             try:
                 revision = connection.execute("SELECT revision FROM state").get
-                if files is self._agreed[0] and revision == self._agreed[1]:
+                listing = self._watch.listing(self.layer, connection, thorough=thorough)
+                if listing is self._agreed[0] and revision == self._agreed[1]:
+                    if self._watch.must_list_all:
+                        self._agree(listing, revision)
                     return None
-                diff = writer.IndexDiff(connection, self.layer, files)
+                diff = writer.IndexDiff(connection, self.layer, listing)
             except DAMAGE:
                 self.afresh = True
                 return self._pending_bytes(thorough)
             self._outdated = diff.outdated
             if diff:
                 return diff.size
-            self._agreed = (files, revision)
+            self._agree(listing, revision)
             return None
+
+    def _agree(self, listing: Listing, revision: int) -> None:
+        self._agreed, self._outdated, self._watch.must_list_all = (listing, revision), (), False
+        written.clear(listing.marks)
+        if listing.names is None:
+            freshness.note_look(self.layer, listing)
 
     def _refresh_quietly(self) -> None:
         try:
@@ -161,17 +198,17 @@ class Index:
             self._make_usable()
             with self.write() as connection, database.writing(connection):
                 with self._reading:
-                    files = self._watch.files(self.layer) if total else self._watch.latest
+                    listing = self._watch.listing(self.layer, connection) if total else self._watch.latest
                 # Another process may have done some of the work while this one waited for the lock.
-                diff = writer.IndexDiff(connection, self.layer, files)
+                diff = writer.IndexDiff(connection, self.layer, listing)
                 total = max(total, diff.size, 1)
                 if progress:
                     progress(total - diff.size, total)
                 finished = writer.write_batch(connection, self.layer, diff, go_on) and not self.afresh
                 revision = connection.execute("SELECT revision FROM state").get
         with self._reading:
-            if finished and files is self._watch.latest:
-                self._agreed, self._outdated = (files, revision), ()
+            if finished and listing is self._watch.latest:
+                self._agree(listing, revision)
         if progress:
             progress(total, total)
 
@@ -180,7 +217,11 @@ class Index:
             if connection:
                 return
         self.disconnect()
+        freshness.note_look(self.layer, Listing())  # what the last one found is about to go
         database.prepare(self.path, self._identity, afresh=self.afresh)
         self.afresh = False
         with self._snapshot():  # while one connection stays open, closing another costs no checkpoint
-            pass
+            self._list_all(False)
+
+    def _list_all(self, thorough: bool) -> Listing:
+        return self._watch.listing(self.layer, None, thorough=thorough or self._watch.latest.names is not None)

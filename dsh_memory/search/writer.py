@@ -13,6 +13,7 @@ import apsw
 import msgspec
 
 from dsh_memory.search.database import NOTE_SLOTS, PLACE_BITS
+from dsh_memory.search.freshness import Listing
 from dsh_memory.search.labels import labels
 from dsh_memory.store import passages, turns
 from dsh_memory.store.disk import Stamp
@@ -44,8 +45,13 @@ _decode_indexed = msgspec.msgpack.Decoder(Indexed).decode
 class IndexDiff:
     """How the index differs from the files."""
 
-    def __init__(self, connection: apsw.Connection, layer: Layer, files: dict[str, Stamp]) -> None:
-        rows = connection.execute("SELECT name, record FROM files")
+    def __init__(self, connection: apsw.Connection, layer: Layer, listing: Listing) -> None:
+        files = listing.files
+        if listing.names is None:
+            rows = connection.execute("SELECT name, record FROM files")
+        else:
+            names = [(os.fsencode(name),) for name in {*listing.names, *files}]
+            rows = connection.executemany("SELECT name, record FROM files WHERE name = ?", names)
         self.indexed = {os.fsdecode(name): _decode_indexed(record) for name, record in rows}
         self.files = files
         self.counted = bool(connection.execute("SELECT counted FROM state").get)
@@ -75,7 +81,7 @@ def write_batch(connection: apsw.Connection, layer: Layer, diff: IndexDiff, go_o
     for name in diff.gone:
         batch.remove(batch.rows(diff.indexed[name].slot))
         connection.execute("DELETE FROM files WHERE name = ?", (os.fsencode(name),))
-    for name, slot in _most_urgent(layer, diff):
+    for name, slot in _most_urgent(connection, layer, diff):
         if not go_on():
             break
         batch.update(name, slot, diff.files[name], diff.indexed.get(name))
@@ -93,13 +99,12 @@ def outdate(connection: apsw.Connection, names: Iterable[str]) -> None:
     connection.execute("UPDATE state SET revision = random()")
 
 
-def _most_urgent(layer: Layer, diff: IndexDiff) -> Iterator[tuple[str, int]]:
+def _most_urgent(connection: apsw.Connection, layer: Layer, diff: IndexDiff) -> Iterator[tuple[str, int]]:
     """Files with their slots: notes, then the newest. FTS5 is also quickest when ids arrive in rising order."""
     wishes = sorted(
         (old.slot if (old := diff.indexed.get(name)) else _wished_slot(layer, name, diff.files[name]), name)
         for name in diff.changed
     )
-    taken = {old.slot for old in diff.indexed.values()}
     free, room = 0, _BATCH_BYTES
     # Notes can be found as soon as they are committed, so they don't wait for a large batch.
     notes_alone = diff.size > _BATCH_BYTES and bool(wishes) and wishes[0][0] < NOTE_SLOTS
@@ -108,9 +113,9 @@ def _most_urgent(layer: Layer, diff: IndexDiff) -> Iterator[tuple[str, int]]:
             return
         if name not in diff.indexed:
             free = max(free, slot)
-            while free in taken:
+            while connection.execute("SELECT 1 FROM files WHERE slot = ?", (free,)).get:
                 free += 1
-            taken.add(slot := free)
+            slot = free
         room -= diff.changed[name]
         yield name, slot
 
@@ -151,7 +156,7 @@ class _Batch:
         last = self._connection.execute("SELECT max(id) FROM passages WHERE id >= ? AND id < ?", _ids(slot)).get
         self._add(fresh, last + 1 if last else _ids(slot)[0])
         record = msgspec.msgpack.encode(Indexed(slot, stamp, reading.cursor, name in self._layer.warnings))
-        self._connection.execute("INSERT OR REPLACE INTO files VALUES(?, ?)", (os.fsencode(name), record))
+        self._connection.execute("INSERT OR REPLACE INTO files VALUES(?, ?, ?)", (os.fsencode(name), slot, record))
 
     def _add(self, fresh: Iterable[Passage], first_id: int) -> None:
         numbered = enumerate(fresh, first_id)

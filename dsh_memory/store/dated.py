@@ -9,7 +9,7 @@ from functools import partial
 
 from msgspec import Struct
 
-from dsh_memory.store import blocks, disk, episodes, journals, markdown, passages, turns
+from dsh_memory.store import blocks, derived, disk, episodes, journals, markdown, passages, turns
 from dsh_memory.store.layer import DREAMS, PUBLISHED, Layer
 from dsh_memory.store.records import KINDS, Logged, Source
 from dsh_memory.text.redact import redact
@@ -78,7 +78,8 @@ def talks(layer: Layer, day: dt.date) -> list[Talk]:
     name = turns.log_file(day)
     logged = layer.cached(("talks", day), layer.stamp(name), lambda: _logged_talks(layer, day))
     known = {talk.session for talk in logged}
-    summarised = _summarised(layer).get(day, {}).items()
+    names = _summarised(layer).get(day, [])[::-1]  # of a conversation's two files, ours counts
+    summarised = sorted({episodes.session_of(name.removeprefix("short-term/")): name for name in names}.items())
     return logged + [Talk(session, _opening(layer, name, day)) for session, name in summarised if session not in known]
 
 
@@ -92,26 +93,29 @@ def _logged_talks(layer: Layer, day: dt.date) -> list[Talk]:
     ]
 
 
-def _summarised(layer: Layer) -> dict[dt.date, dict[str, str]]:
+def _summarised(layer: Layer) -> dict[dt.date, list[str]]:
     """For each day, its conversations' summary files, which outlive the turn log.
 
     A folder's stamp misses a line that is only appended, but the log still has that line's day.
     """
 
-    def gather() -> dict[dt.date, dict[str, str]]:
-        by_day: dict[dt.date, dict[str, str]] = {}
+    def gather() -> dict[dt.date, list[str]]:
+        by_day: dict[dt.date, list[str]] = {}
         for folder in _SUMMARIES:
-            for name in layer.names(folder):
-                stamp = disk.stamp(f"{layer.root}/{name}") or (0, 0, 0)  # the listing has left out links already
-                for day in layer.cached(("days", name), stamp, partial(_days_in, layer, name, stamp)):
-                    by_day.setdefault(day, {}).setdefault(episodes.session_of(name.removeprefix("short-term/")), name)
+            # The listing has left out links already.
+            stamps = {name: disk.stamp(f"{layer.root}/{name}") or (0, 0, 0) for name in layer.names(folder)}
+            found = derived.per_file(layer, folder, stamps, list[dt.date], partial(_days_in, layer, stamps))
+            for name, days in found.items():
+                for day in days:
+                    by_day.setdefault(day, []).append(name)
         return by_day
 
     return layer.cached("summarised", [layer.stamp(folder) for folder in _SUMMARIES], gather)
 
 
-def _days_in(layer: Layer, name: str, stamp: disk.Stamp) -> list[dt.date]:
+def _days_in(layer: Layer, stamps: dict[str, disk.Stamp], name: str) -> list[dt.date]:
     """Another plugin's lines may have no dates. Such a file counts for the day on which it was last written."""
+    stamp = stamps[name]
     days = list(filter(None, map(turns.day_of, set(_BULLET_DAY.findall(layer.text(name))))))
     return days or ([dt.datetime.fromtimestamp(stamp[0] / 1e9, layer.settings.zone).date()] if stamp[1] else [])
 

@@ -10,7 +10,7 @@ import threading
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, ItemsView, Iterable, Iterator, Mapping, Sequence, ValuesView
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import IO, Any, Generic, TypeVar
@@ -26,8 +26,10 @@ from dsh_memory.text.strings import well_formed
 T = TypeVar("T")
 R = TypeVar("R")
 FORMAT = 1  # raise it when a line of a log or of a note file comes to be read differently, as by new redaction
-SMALL_BYTES = 16_000  # a smaller file is as quickly read again
+SMALL_BYTES = 16_000  # a smaller log is as quickly read again; Markdown is slower to parse
 _PIECE_BYTES = 2_000_000
+_QUICK_BYTES = 3_000_000
+_FEW_FILES = 100
 _TAIL_BYTES = 500
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS state(record BLOB);
@@ -53,7 +55,7 @@ class _Origin(msgspec.Struct):
 def kept(layer: Layer, key: str, sources: Sequence[Path], shape: type[T], compute: Callable[[], T]) -> T:
     """`compute()`, run again only when one of `sources` has changed. What drew a warning is not kept."""
     origin = _Origin(FORMAT, {str(path): disk.stamp(path) for path in sources})
-    if sum(stamp[1] for stamp in origin.stamps.values() if stamp) < SMALL_BYTES:
+    if sum(stamp[1] for stamp in origin.stamps.values() if stamp) < SMALL_BYTES // 8:
         return compute()
     path, head = _folder(layer) / f"{disk.digest(key)}.json", _encode(origin) + b"\n"
     with suppress(OSError):
@@ -61,12 +63,33 @@ def kept(layer: Layer, key: str, sources: Sequence[Path], shape: type[T], comput
         if data.startswith(head) and (found := disk.decode_line(data[len(head) :], shape)) is not None:
             return found
     value = compute()
+    if key not in layer.warnings:
+        _keep(path, origin, value)
+    return value
+
+
+def per_file(
+    layer: Layer, folder: str, stamps: Mapping[str, disk.Stamp], shape: Any, compute: Callable[[str], T]
+) -> dict[str, T]:
+    """`compute(name)` for each of the files `stamps` in `folder`, run again only for those that have changed."""
+    path = _folder(layer) / f"{folder}.json"
+    origin = _Origin(FORMAT, {str(layer.root / folder): disk.stamp(layer.root / folder)})
+    old: dict[str, tuple[disk.Stamp, T]] = {}
     with suppress(OSError):
-        if key not in layer.warnings:
-            disk.replace(path, head + _encode(value), durable=False)
+        head, _, data = disk.read_bytes(path).partition(b"\n")
+        if getattr(disk.decode_line(head, _Origin), "format", None) == FORMAT:
+            old = disk.decode_line(data, dict[str, tuple[disk.Stamp, shape]]) or {}
+    new = {name: old[name] if old.get(name, (None,))[0] == at else (at, compute(name)) for name, at in stamps.items()}
+    if len(new) > _FEW_FILES and new != old:
+        _keep(path, origin, new)
+    return {name: value for name, (_, value) in new.items()}
+
+
+def _keep(path: Path, origin: _Origin, value: object) -> None:
+    with suppress(OSError, UnicodeError):  # a file's name may be no Unicode
+        disk.replace(path, [_encode(origin), b"\n", _encode(value)], durable=False)
         if not origin.holds:  # a `forget` may have passed meanwhile
             path.unlink()
-    return value
 
 
 def drop_outdated(layer: Layer) -> None:
@@ -140,6 +163,17 @@ class Log(Generic[T]):
                 if self._connection:
                     return self._connection.execute(query, values).fetchall()
             return self._using(lambda connection, _: connection.execute(query, values).fetchall())
+
+    @property
+    def is_far_behind(self) -> bool:
+        """Whether `catch_up` would take long, or has to wait for another process that does."""
+        stamp, old = self.layer.stamp(self._name), _Position()
+        if not stamp or stamp[1] < _QUICK_BYTES:
+            return False
+        with suppress(apsw.Error), closing(apsw.Connection(str(self._path), apsw.SQLITE_OPEN_READWRITE)) as connection:
+            connection.set_busy_timeout(300)
+            old = self._stored(connection)
+        return not (old.stamp and old.stamp[2] == stamp[2] and 0 <= stamp[1] - old.end < _QUICK_BYTES)
 
     def catch_up(self) -> None:
         self._using(lambda *_: None)

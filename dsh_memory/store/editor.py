@@ -248,7 +248,7 @@ class Editor:
         excess = sum(1 for entry in self._files[name] if entry.text) - self.layer.settings.max_file_lines
         if excess <= 0:
             return
-        here = [note for note in self.live.values() if self._homes(note) == [name]]
+        here = [note for note in self.live.values() if note.place != "overflowed" and self._homes(note) == [name]]
         automatic = [note for note in here if note.trust in ("quoted", "inferred") and not note.is_rule]
         for note in sorted(automatic, key=lambda note: note.date or dt.date.min)[:excess]:
             with suppress(DshMemoryError):  # a long file is better than a failed change

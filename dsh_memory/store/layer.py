@@ -20,6 +20,7 @@ DREAMS = "DREAMS.md"
 SCRATCH = ".state/scratch"
 LOCAL = "local/"  # notes whose usual file is git's to bring back
 THEIRS = "theirs"  # in a name, stands for a memory folder that is somebody else's
+_UNFIT_PARTS, _UNFIT_MARKS = frozenset(("", ".", "..", ".git")), frozenset("\\:\0")
 
 
 def cache_of(state_dir: Path, root: Path) -> Path:
@@ -65,8 +66,11 @@ class Layer:
 
     def path(self, name: str) -> Path:
         """Where `name` lives. Refuses any name or symbolic link that could lead out of the layer."""
+        return Path(self._located(name))
+
+    def _located(self, name: str) -> str:
         parts = name.split("/")
-        if any(part in ("", ".", "..", ".git") for part in parts) or any(mark in name for mark in "\\:\0"):
+        if not _UNFIT_PARTS.isdisjoint(parts) or not _UNFIT_MARKS.isdisjoint(name):
             raise DshMemoryError("store.outside", path=name)
         folder = self.root
         if name == PUBLISHED and self.tree:
@@ -77,17 +81,17 @@ class Layer:
             folder, parts = self.theirs, parts[1:]
         path = str(folder)
         for part in parts:
-            path = os.path.join(path, part)
+            path = f"{path}{os.sep}{part}"
             if os.path.islink(path):
                 raise DshMemoryError("store.link", path=path)
-        return Path(path)
+        return path
 
     def note_file(self, kind: Kind) -> str:
         return f"long-term/{kind}.md" if self.scope == "global" else f"{kind}.md"
 
     def stamp(self, name: str) -> disk.Stamp | None:
         try:
-            return disk.stamp(self.path(name))
+            return disk.stamp(self._located(name))
         except DshMemoryError as error:
             self.warn(name, error.notice)
             return None

@@ -308,10 +308,13 @@ def _reached(note_ids: Iterable[str], links: Callable[[set[str]], Iterable[str]]
     return found
 
 
+def log_of(layer: Layer) -> derived.Log[Change]:
+    return layer.cached(FILE, None, lambda: derived.Log(layer, FILE, Change, _keys_of, _fold))
+
+
 def read(layer: Layer) -> Indexed:
     def current() -> Indexed:
-        log = layer.cached(FILE, None, lambda: derived.Log(layer, FILE, Change, _keys_of, _fold))
-        log.catch_up()
-        return Indexed(log)
+        log_of(layer).catch_up()
+        return Indexed(log_of(layer))
 
     return layer.cached("ledger", layer.stamp(FILE), current)

@@ -6,7 +6,7 @@ import datetime as dt
 import io
 import re
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 from itertools import islice
 
@@ -67,6 +67,7 @@ _FOLDERS = (
     "local",
     "short-term",
 )
+_NOTE_FOLDERS = ("archive", "local")
 # Where a searchable file can appear. Each change that we make also passes through .state.
 WATCHED_FOLDERS = (
     *("", "long-term", ".state", ".raw", *_FOLDERS),
@@ -89,17 +90,18 @@ class Reading(Struct):
     appended: bool = False
 
 
-def markdown_files(layer: Layer) -> dict[str, Stamp]:
+def markdown_files(layer: Layer, only: Collection[str] | None = None) -> dict[str, Stamp]:
+    """With `only`, the folders that grow with the years are not listed: of their files, just those named count."""
     found = {name: stamp for name in (*map(layer.note_file, KINDS), PUBLISHED, DREAMS) if (stamp := layer.stamp(name))}
-    found |= _stamps(layer, "", _DAY_FILE)
+    found |= _stamps(layer, "", _DAY_FILE, only)
     for folder in _FOLDERS:
-        found |= _stamps(layer, folder, re.compile(r".*\.md"))
+        found |= _stamps(layer, folder, re.compile(r".*\.md"), None if folder in _NOTE_FOLDERS else only)
     return found
 
 
-def files(layer: Layer) -> dict[str, Stamp]:
+def files(layer: Layer, only: Collection[str] | None = None) -> dict[str, Stamp]:
     """Every file that search covers, notes first."""
-    found = markdown_files(layer)
+    found = markdown_files(layer, only)
     # Which of a file's notes count, and their cues, can change while the file does not.
     for changed in filter(None, map(layer.stamp, (removals.FILE, ledger.FILE))):
         for name in found.keys() & {*map(layer.note_file, KINDS), *(f"{LOCAL}{kind}.md" for kind in KINDS), PUBLISHED}:
@@ -111,11 +113,16 @@ def files(layer: Layer) -> dict[str, Stamp]:
             name: at for name, at in _stamps(layer, THEIRS, re.compile(r"(?i).*\.md")).items() if "/." not in name
         }
     if layer.settings.raw_enabled:
-        found |= _stamps(layer, ".raw", _LOG_FILE)
+        found |= _stamps(layer, ".raw", _LOG_FILE, only)
     return found
 
 
-def _stamps(layer: Layer, folder: str, wanted: re.Pattern[str]) -> dict[str, Stamp]:
+def _stamps(
+    layer: Layer, folder: str, wanted: re.Pattern[str], only: Collection[str] | None = None
+) -> dict[str, Stamp]:
+    if only is not None:
+        named = (name for name in only if name.rpartition("/")[0].partition("/")[0] == folder)
+        return {name: stamp for name in named if wanted.fullmatch(name) and (stamp := layer.stamp(name))}
     found = {}
     for name, entry in layer.scan(folder, deep=bool(folder)):
         if wanted.fullmatch(entry.name):

@@ -12,6 +12,8 @@ from msgspec.structs import replace
 from dsh_memory.store import disk, sweep
 from dsh_memory.store.records import Scope, Source
 
+_KEPT_BLANK = dt.timedelta(days=60)
+
 
 class Given(Struct, frozen=True, omit_defaults=True):
     """One injected item. `text` and `matched` are blanked by expiry and by forgetting."""
@@ -41,6 +43,10 @@ class Receipt(Struct, frozen=True, omit_defaults=True):
     @property
     def items(self) -> tuple[Given, ...]:
         return (*(self.snapshot or ()), *self.updated, *self.recalled)
+
+
+class _Dated(Struct):
+    time: dt.datetime
 
 
 PicksMessage = Callable[[Receipt], bool]
@@ -131,7 +137,10 @@ def blank(state_dir: Path, message: PicksMessage, item: PicksItem) -> None:
 
 
 def expire(state_dir: Path, first_day: dt.date) -> None:
-    """Blank what is older than the turn log. Every project's upkeep asks, so it is done once for each `first_day`."""
+    """Blank what is older than the turn log, and later delete it: a conversation that goes on then gets a new snapshot.
+
+    Every project's upkeep asks, so it is done once for each `first_day`.
+    """
     done = state_dir / "conversations" / "expired-until"
     if done.parent.is_dir() and disk.read_bytes(done) != str(first_day).encode():
         blank(
@@ -139,5 +148,10 @@ def expire(state_dir: Path, first_day: dt.date) -> None:
             lambda receipt: receipt.time.date() < first_day,
             lambda receipt, _: receipt.time.date() < first_day,
         )
+        for path in done.parent.glob("*.jsonl"):
+            with disk.explained(path), disk.lock(state_dir / "conversations.lock"):
+                latest = disk.decode_lines(disk.read_bytes(path), _Dated)[-1:]
+                if latest and first_day - latest[0].time.date() > _KEPT_BLANK:
+                    path.unlink()
         with disk.explained(done):
             disk.replace(done, str(first_day).encode())

@@ -25,7 +25,7 @@ from dsh_memory.store import disk, git, places, repositories, state
 from dsh_memory.store.layer import DREAMS, PUBLISHED, Layer
 
 KEPT_FOR = dt.timedelta(days=30)
-_FEW_FILES = 2000
+_FEW_FILES = 500
 _LISTING_SECONDS = 900  # between two looks at every file of a larger layer
 _SETTLING_SECONDS = 0.05
 _PASSING = re.compile(r"\.state/(lock|unfinished\.json|copy-\w+|scratch/.*)|(.*/)?\..*\.tmp")

@@ -132,11 +132,14 @@ class Sections:
         return [section.keywords for section in self._log.find(["keywords"], count)]
 
 
+def log_of(layer: Layer) -> derived.Log[Section]:
+    return layer.cached(FILE, None, lambda: derived.Log(layer, FILE, Section, _keys_of))
+
+
 def read(layer: Layer) -> Sections:
     def current() -> Sections:
-        log = layer.cached(FILE, None, lambda: derived.Log(layer, FILE, Section, _keys_of))
-        log.catch_up()
-        return Sections(log)
+        log_of(layer).catch_up()
+        return Sections(log_of(layer))
 
     return layer.cached("sections", layer.stamp(FILE), current)
 

@@ -14,7 +14,7 @@ from typing import Literal, TypeVar
 import msgspec
 
 from dsh_memory.i18n import DshMemoryError, say
-from dsh_memory.store import disk, ledger, safety_copy, scaffold
+from dsh_memory.store import disk, ledger, safety_copy, scaffold, written
 from dsh_memory.store.layer import Layer, moved_mark
 
 T = TypeVar("T")
@@ -197,6 +197,7 @@ def _carry_out(layer: Layer, steps: list[_Step]) -> None:
     for step in steps:
         with safety_copy.noting(layer, step.name, appends=step.action == "append"):
             _take(layer, step)
+    written.mark(layer, (step.name for step in steps if not step.name.startswith((".state/", ".pending/"))))
     layer.path(_PLAN).unlink(missing_ok=True)
 
 
