@@ -14,7 +14,7 @@ from dsh_memory.i18n import Notice
 from dsh_memory.learn import queue, recheck
 from dsh_memory.notes import edit, review
 from dsh_memory.recall import injection, visibility
-from dsh_memory.store import safety_copy, state, turns
+from dsh_memory.store import dated, disk, receipts, runs, safety_copy, settings_file, state, turns
 from dsh_memory.store.records import Logged
 
 
@@ -43,6 +43,23 @@ class Status(Struct, frozen=True, kw_only=True):
     unchecked: int = 0
     off: bool = False  # in the conversation that asks
     waits: list[str] = []  # why turns that were held in other agents are pending
+    snapshot_tokens: int = 0  # what a new conversation is given, estimated
+
+
+class Pulse(Struct, frozen=True, kw_only=True, rename="camel"):
+    """The little that is cheap enough to ask for every few seconds. `version` changes with memory."""
+
+    version: str
+    today: dt.date
+    zone: str
+    enabled: bool
+    has_global: bool
+    off: bool
+    accepted: bool
+    held: int
+    booked: int  # of today's tokens, for calls in progress
+    failing: dict[str, str]  # the error of each job whose last run failed, and of "distill" or else "model"
+    vanished: list[str]  # folders that `restore` would bring back
 
 
 def warnings(context: Context) -> list[str]:
@@ -71,7 +88,8 @@ def _waits(context: Context, waiting: list[list[Logged]]) -> list[str]:
 def status(context: Context) -> Status:
     spent, waiting, retries = model_calls.spend(context), queue.pending_turns(context), state.retries(context.project)
     usage, failure = spent.days.get(context.now().date(), state.Usage()), spent.last_error
-    left_out = len(injection.take_snapshot(context).rules_left_out)
+    snapshot = injection.take_snapshot(context)
+    left_out = len(snapshot.rules_left_out)
     counts = Counter[str](note.kind for note in edit.in_use(context))
     return Status(
         enabled=context.settings.notes_enabled,
@@ -92,4 +110,42 @@ def status(context: Context) -> Status:
         warnings=warnings(context) + ([context.say("status.rulesLeftOut", count=left_out)] if left_out else []),
         unchecked=len(recheck.unchecked(context)),
         waits=_waits(context, waiting),
+        snapshot_tokens=model_calls.estimate_tokens(snapshot.text) if snapshot.text else 0,
+    )
+
+
+def pending(context: Context) -> int:
+    return len(queue.pending_turns(context))
+
+
+def recent_runs(context: Context) -> list[runs.Run]:
+    """This project's, newest first."""
+    return runs.read(context.project)
+
+
+def recall_tokens(context: Context, session: str) -> int:
+    """What recall has added to a conversation so far, estimated."""
+    given = (item for r in receipts.receipts(context.state_dir, session) for item in (*r.recalled, *r.updated))
+    return sum(model_calls.estimate_tokens(item.text) for item in given)
+
+
+def pulse(context: Context, session: str) -> Pulse:
+    spent, ran = model_calls.spend(context), recent_runs(context)
+    latest = {str(run.kind): run.error for run in reversed(ran) if not run.draft}
+    failing = {kind: code for kind, code in latest.items() if code not in ("", *model_calls.STOPPED)}
+    if spent.last_error and spent.last_error.code not in failing.values():
+        failing["distill" if turns.pending(context.project) else "model"] = spent.last_error.code
+    stamps = [*map(dated.version, context.layers), disk.stamp(settings_file.path_of(context.home)), spent, ran[:1]]
+    return Pulse(
+        version=disk.digest(repr(stamps)),
+        today=context.now().date(),
+        zone=str(context.settings.zone),
+        enabled=context.settings.notes_enabled,
+        has_global=not context.has_shared_audience,
+        off=context.excluded.is_off(session),
+        accepted=context.project.accepted,
+        held=len(review.held(context)),
+        booked=sum(model_calls.booked),
+        failing=failing,
+        vanished=[str(copy.root) for copy in safety_copy.restorable(context.project)],
     )

@@ -8,7 +8,7 @@ import { injectFixes, injectMemory, injectRules } from './inject.js'
 import { environment, keyVariable } from './python.js'
 import { guarded, say, until, warn, within } from './report.js'
 import { servePage } from './routes.js'
-import { hostServices } from './services.js'
+import { cancellation, hostServices } from './services.js'
 import { Sidecar } from './sidecar.js'
 import { keepSurface } from './surface.js'
 
@@ -26,6 +26,8 @@ export async function apply(ctx, rowConfig) {
   const place = locate(ctx)
   const { version } = readJson(join(ROOT, 'package.json'))
   const closing = new AbortController()
+  const calls = cancellation()
+  const languages = new Map() // by conversation. Only its page knows in which language DSH is shown
   let key
 
   const showSurface = keepSurface(ctx, place, async (tool, input, { agent, signal }) => {
@@ -37,7 +39,7 @@ export async function apply(ctx, rowConfig) {
   const sidecar = new Sidecar({
     cwd: place.state,
     hello: { profile: place.profile ?? null, config },
-    methods: hostServices(ctx, closing.signal),
+    methods: hostServices(ctx, closing.signal, calls),
     environment() {
       key = keyVariable(place, config)
       return environment(ctx, place, config)
@@ -86,7 +88,8 @@ export async function apply(ctx, rowConfig) {
       description: say('bridge.command'),
       input: { hint: say('bridge.commandHint') },
       async handler({ agent, rawInput, signal }) {
-        const params = { ...speaker(ctx, agent), line: rawInput.trim() }
+        calls.resume()
+        const params = { ...speaker(ctx, agent), line: rawInput.trim(), shown: languages.get(agent.session.header.id) }
         const running = capture.settled(agent.session).then(() => sidecar.call('command', params, Infinity))
         return until(signal, running).then(
           (text) => ({ kind: 'success', text }),
@@ -97,7 +100,13 @@ export async function apply(ctx, rowConfig) {
   })
 
   ctx.inject(['connection'], (web) => {
-    servePage(web, (params) => sidecar.call('panel', params, Infinity).finally(refresh))
+    servePage(web, async (params) => {
+      const { op, sessionId, language } = params.body
+      if (op === 'cancel') return calls.cancel() ?? {}
+      if (op === 'run') calls.resume()
+      if (sessionId && ['en', 'zh'].includes(language)) languages.set(sessionId, language)
+      return sidecar.call('panel', params, Infinity).finally(refresh)
+    })
   })
 
   // The host's boot waits for this, five seconds at most, so that the first request has the current tools.

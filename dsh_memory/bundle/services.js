@@ -5,10 +5,27 @@ import { foldLog, isSubagent, spoken, workspaceOf } from './fold.js'
 // A character can take three bytes, and a frame holds 16 MiB.
 const PAGE_CHARS = 2_000_000
 const CLOSING_MS = 1000
+const CANCELLED_MS = 5000
 
 const failure = (code) => Object.assign(new Error(code), { code })
 
-export function hostServices(ctx, closing) {
+/** `cancel` ends the model calls in progress. It ends their runs by refusing calls for a moment, or until `resume`. */
+export function cancellation() {
+  let current = new AbortController()
+  let timer
+  const resume = () => {
+    clearTimeout(timer)
+    if (current.signal.aborted) current = new AbortController()
+  }
+  const cancel = () => {
+    clearTimeout(timer)
+    current.abort()
+    timer = setTimeout(resume, CANCELLED_MS).unref()
+  }
+  return { signal: () => current.signal, cancel, resume }
+}
+
+export function hostServices(ctx, closing, calls) {
   const query = () => {
     const service = ctx.get('sessionQuery')
     if (!service) throw failure('NO_SESSION_QUERY')
@@ -27,7 +44,7 @@ export function hostServices(ctx, closing) {
   return {
     async complete(request) {
       try {
-        return await complete(ctx, closing, request)
+        return await complete(ctx, AbortSignal.any([closing, calls.signal()]), request)
       } catch (error) {
         // A host that is shutting down drops its providers just before it tells us.
         if (error.code === 'NO_ADAPTER') await delay(CLOSING_MS, null, { signal: closing }).catch(() => {})

@@ -16,12 +16,13 @@ from dsh_memory.core.model import AgentModel, ModelError, ModelReply, ModelReque
 from dsh_memory.store import state, turns
 from dsh_memory.store.records import Route
 
-CLOSED = "CLOSED"  # the host was shutting down
+CLOSED = "CLOSED"  # the host was shutting down, or the user had just cancelled
 ELSEWHERE = "ELSEWHERE"  # the model is for another program to call, which is no failure
 # The request never reached a model, so it cost nothing and says nothing about the batch.
 NOT_SENT = ("NO_MODEL", "NO_ROUTE", "NO_ADAPTER", "NO_CLIENT", "BUDGET", CLOSED, ELSEWHERE)
-# The host left while the model wrote, as a one-shot run does. That is paid for, but is nobody's fault.
+# The user cancelled, or the host left while the model wrote, as a one-shot run does. That is paid for, but no fault.
 INTERRUPTED = "INTERRUPTED"
+STOPPED = (CLOSED, INTERRUPTED, ELSEWHERE)  # these leave nothing to mend
 # The provider turned it away, whatever it held.
 TURNED_AWAY = (
     *("AUTH", "MISSING_CREDENTIAL", "INVALID_CREDENTIAL", "ACCOUNT_SIGN_IN_REQUIRED", "ACCOUNT_TOKEN_INVALID"),
@@ -33,6 +34,7 @@ UNUSABLE = ("BAD_JSON", "TRUNCATED", "ONLY_REASONING", "EMPTY_RESPONSE")
 BATCH_FAULTS = (*UNUSABLE, "CONTEXT_WINDOW_EXCEEDED", "CONTENT_FILTER", "INVALID_REQUEST", "TIMEOUT")
 _UNBILLED = (*NOT_SENT, *TURNED_AWAY, "SERVER")
 _SMALLEST_ANSWER = 256
+booked: list[int] = []  # the tokens held for each call that this process is waiting for
 
 
 @cache
@@ -82,7 +84,7 @@ def count_rejections(context: Context, reasons: Counter[str]) -> None:
 
 
 def note_error(context: Context, code: str | None) -> None:
-    if code in (CLOSED, INTERRUPTED, ELSEWHERE):  # these leave nothing to mend
+    if code in STOPPED:
         return
     last = spend(context).last_error
     if code != (last and last.code) or code not in (None, *NOT_SENT):
@@ -129,6 +131,7 @@ def _call(context: Context, request: ModelRequest) -> ModelReply:
             raise ModelError("BUDGET")
         usage.calls, usage.tokens = usage.calls + 1, usage.tokens + sent + room
     calls, tokens = 1, sent
+    booked.append(sent + room)
     try:
         answer = context.model(replace(request, max_tokens=room))
         reply = ModelReply(answer) if isinstance(answer, str) else answer
@@ -139,6 +142,7 @@ def _call(context: Context, request: ModelRequest) -> ModelReply:
     except Exception as error:  # a caller's own model may raise anything
         raise ModelError("TIMEOUT" if isinstance(error, TimeoutError) else "TRANSPORT") from error
     finally:
+        booked.remove(sent + room)
         with state.updating(_spend_file(context), state.Spend) as spent:
             usage = spent.days.setdefault(today, state.Usage(1, sent + room))
             usage.calls, usage.tokens = usage.calls - 1 + calls, usage.tokens - sent - room + tokens

@@ -60,11 +60,6 @@ def run_due(context: Context) -> None:
                 return  # another host is at it, and the later jobs need its results
 
 
-def recent_runs(context: Context, limit: int) -> list[Run]:
-    """This project's, newest first."""
-    return runs.read(context.project)[:limit]
-
-
 def _run_scheduled(context: Context, kind: JobKind) -> None:
     layer, started = context.project, context.now()
     with runs.updating_timetable(layer) as table:

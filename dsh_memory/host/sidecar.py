@@ -119,8 +119,8 @@ class Methods:
         said = [message for message in now.messages if now.sources.get(message.id) in kinds]
         return self._runtime.tool(workspace, name, arguments, session, said)
 
-    def command(self, workspace: Path, session: str, line: str) -> str:
-        reply = self._runtime.command(workspace, line, session)
+    def command(self, workspace: Path, session: str, line: str, shown: str = "") -> str:
+        reply = self._runtime.command(workspace, line, session, shown)
         self._ticker.wake(_SETTLE_SECONDS)  # it may have left work for a job, as `backfill` does
         return reply.text
 
@@ -148,9 +148,8 @@ class Sidecar:
         try:
             return getattr(self._methods, method)(**params)
         except DshMemoryError as error:
-            raise RpcError(
-                "REFUSED", self._runtime.explain(error), key=error.notice.key, values=error.notice.values
-            ) from None
+            message = self._runtime.explain(error, params.get("shown", ""))
+            raise RpcError("REFUSED", message, key=error.notice.key, values=error.notice.values) from None
         except Exception as error:
             sys.excepthook(*sys.exc_info())
             unexpected = DshMemoryError("bridge.failed", kind=type(error).__name__)

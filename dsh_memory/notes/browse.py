@@ -10,7 +10,7 @@ from typing import Generic, Literal, TypeVar
 
 from msgspec import Struct
 
-from dsh_memory.store import dated, notes
+from dsh_memory.store import dated, notes, sections, topics
 from dsh_memory.store.dated import Talk, Writing
 from dsh_memory.store.layer import Layer
 from dsh_memory.store.records import Kind, Note, Source
@@ -51,6 +51,10 @@ def shelves(layer: Layer) -> dict[Shelf, list[Note]]:
     return layer.cached("shelves", book, sort)
 
 
+def index(layer: Layer) -> str:
+    return sections.readable(layer, topics.FILE)
+
+
 def _notes_by_day(layer: Layer) -> dict[dt.date, list[Note]]:
     book = notes.read(layer)
 
@@ -69,9 +73,13 @@ def _writings(layer: Layer, strand: Strand) -> list[Writing]:
     return sorted((w for w in dated.writings(layer) if w.source in order), key=lambda w: order.index(w.source))
 
 
+def _days_of(writing: Writing) -> list[dt.date]:
+    return [writing.day + dt.timedelta(days=n) for n in range(7 if writing.source == "weekly" else 1)]
+
+
 def activity(layer: Layer, strand: Strand) -> Counter[dt.date]:
     """For each day that has anything, how many sorts of thing it has."""
-    days = Counter(writing.day for writing in _writings(layer, strand))
+    days = Counter(day for writing in _writings(layer, strand) for day in _days_of(writing))
     days.update(dated.days_with_talk(layer) if "message" in _SOURCES[strand] else ())
     days.update(list(_notes_by_day(layer)) if "note" in _SOURCES[strand] else ())
     return days
@@ -81,7 +89,7 @@ def by_day(layer: Layer, strand: Strand, only: dt.date | None) -> Iterator[tuple
     """Newest day first, and lazily. Notes have their own shelves, so they come only with a chosen day."""
     sources, written = _SOURCES[strand], dict[dt.date, list[Writing]]()
     for writing in _writings(layer, strand):
-        written.setdefault(writing.day, []).append(writing)
+        written.setdefault(only if only and only in _days_of(writing) else writing.day, []).append(writing)
     talked = dated.days_with_talk(layer) if "message" in sources else set()
     for day in [only] if only else sorted({*written, *talked}, reverse=True):
         talks = dated.talks(layer, day) if day in talked else []

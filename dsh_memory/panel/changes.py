@@ -8,7 +8,8 @@ from msgspec import Meta
 
 from dsh_memory.i18n import DshMemoryError
 from dsh_memory.panel.request import Name, Operation, PanelRequest
-from dsh_memory.store.records import Kind, Scope
+from dsh_memory.store.records import Kind, Note, Scope
+from dsh_memory.text.redact import redact
 
 Names = Annotated[list[Name], Meta(min_length=1, max_length=1000)]
 _PREVIEWED = 200
@@ -19,14 +20,20 @@ def _revision(request: PanelRequest) -> dict[str, object]:
     return {"revision": next(iter(request.revisions), None)}
 
 
+def _saved(request: PanelRequest, typed: str, note: Note, twin: Note | None = None) -> dict[str, object]:
+    """With all that the page needs to say how the note differs from what was meant."""
+    return {**_revision(request), "note": note, "masked": redact(typed) != typed, "twin": twin}
+
+
 class Add(Operation, frozen=True):
     text: str
     kind: Kind = "facts"
     scope: Scope = "project"
 
     def run(self, request: PanelRequest) -> object:
-        request.memory.add(self.text, self.kind, self.scope)
-        return _revision(request)
+        before = {note.id: note for note in request.memory.notes(scope=self.scope)}
+        note = request.memory.add(self.text, self.kind, self.scope)
+        return _saved(request, self.text, note, before.get(note.id))
 
 
 class Edit(Operation, frozen=True):
@@ -40,8 +47,7 @@ class Edit(Operation, frozen=True):
     def run(self, request: PanelRequest) -> object:
         if request.memory.why(self.id, scope=self.scope).note.text != self.was:
             raise DshMemoryError("note.missing", id=self.id[:40])
-        request.memory.edit(self.id, self.text, scope=self.scope)
-        return _revision(request)
+        return _saved(request, self.text, request.memory.edit(self.id, self.text, scope=self.scope))
 
 
 class Move(Operation, frozen=True):
@@ -77,6 +83,14 @@ class Publish(Operation, frozen=True):
         return _revision(request)
 
 
+class Approve(Operation, frozen=True):
+    ids: Names
+
+    def run(self, request: PanelRequest) -> object:
+        request.memory.approve(*self.ids)
+        return _revision(request)
+
+
 class Reject(Operation, frozen=True):
     ids: Names
 
@@ -88,6 +102,20 @@ class Reject(Operation, frozen=True):
 class Accept(Operation, frozen=True):
     def run(self, request: PanelRequest) -> object:
         return {"count": request.memory.accept()}
+
+
+class Done(Operation, frozen=True):
+    id: Name
+
+    def run(self, request: PanelRequest) -> object:
+        return {"revision": request.memory.done(self.id).events[-1].change}
+
+
+class Restore(Operation, frozen=True):
+    discard: bool = False
+
+    def run(self, request: PanelRequest) -> object:
+        return {"count": request.memory.restore(discard=self.discard)}
 
 
 class Forget(Operation, frozen=True):
@@ -118,4 +146,4 @@ class Switch(Operation, frozen=True):
         return {"on": self.on}
 
 
-OPERATIONS = (Add, Edit, Move, Remove, Undo, Publish, Reject, Accept, Forget, Switch)
+OPERATIONS = (Add, Edit, Move, Remove, Undo, Publish, Approve, Reject, Accept, Done, Restore, Forget, Switch)

@@ -6,26 +6,24 @@ import datetime as dt
 import logging
 import threading
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from msgspec import Struct
+from msgspec import Struct, to_builtins
+from msgspec.structs import replace
 
-from dsh_memory.core import model_calls
-from dsh_memory.cycle import jobs
-from dsh_memory.cycle.report import Report
+from dsh_memory import status
 from dsh_memory.i18n import DshMemoryError
-from dsh_memory.learn import queue
-from dsh_memory.learn.distil import Distilled
 from dsh_memory.memory import context_of
-from dsh_memory.notes import review
 from dsh_memory.panel.request import Operation, PanelRequest
 from dsh_memory.plugins.wording import Wording
-from dsh_memory.store import dated, disk, settings_file
 
-Kind = Literal["distill", "daily", "dream", "weekly"]
-_Outcome = Distilled | Report | DshMemoryError
+if TYPE_CHECKING:
+    from dsh_memory.cycle.report import Report
+    from dsh_memory.learn.distil import Distilled
+
+Kind = Literal["distill", "recheck", "daily", "dream", "weekly"]
 _RECENT_RUNS = 10
-_RESULT_SHOWN = dt.timedelta(minutes=5)  # after that, background work may have made it untrue
+_RESULT_SHOWN = dt.timedelta(minutes=5)
 
 
 class _Work(Struct):
@@ -33,68 +31,73 @@ class _Work(Struct):
 
     kind: Kind
     turns: int  # pending when it began
-    outcome: _Outcome | None = None
+    learnt: Distilled | None = None
+    report: Report | None = None
+    refusal: DshMemoryError | None = None
     ended: dt.datetime | None = None
+    facts: object = None  # as they were when it ended
 
 
-_latest: dict[Path, _Work] = {}  # by project folder
+_latest: dict[Path, _Work] = {}  # by project
 _starting = threading.Lock()
 
 
+def _facts(request: PanelRequest) -> object:
+    """All that a result says about the present. Once any of it changes, the result may be untrue."""
+    context = context_of(request.memory)
+    pulse = status.pulse(context, request.session)
+    return status.pending(context), pulse.failing, pulse.held, status.recent_runs(context)[:1]
+
+
 def _carry_out(request: PanelRequest, work: _Work) -> None:
-    outcome: _Outcome
     try:
-        outcome = request.memory.distill() if work.kind == "distill" else request.memory.consolidate(work.kind)
+        if work.kind == "distill" or work.kind == "recheck":
+            work.learnt = request.memory.distill() if work.kind == "distill" else request.memory.recheck()
+        else:
+            work.report = request.memory.consolidate(work.kind)
     except DshMemoryError as error:
-        outcome = error
+        work.refusal = error
     except Exception as error:
         logging.getLogger("dsh_memory").exception("the job %s failed", work.kind)
-        outcome = DshMemoryError("bridge.failed", kind=type(error).__name__)
-    work.ended, work.outcome = context_of(request.memory).now(), outcome
+        work.refusal = DshMemoryError("bridge.failed", kind=type(error).__name__)
+    try:
+        work.facts = _facts(request)
+    finally:
+        work.ended = context_of(request.memory).now()
 
 
 def _progress(request: PanelRequest, work: _Work) -> dict[str, object] | None:
-    outcome, context, wording = work.outcome, context_of(request.localised), Wording(request.localised)
-    if work.ended and context.now() - work.ended > _RESULT_SHOWN:
+    context, wording = context_of(request.localised), Wording(request.localised)
+    if work.ended is None:
+        return {"running": True, "done": max(work.turns - status.pending(context), 0), "turns": work.turns}
+    if work.facts is None or context.now() - work.ended > _RESULT_SHOWN or work.facts != _facts(request):
+        work.facts = None
         return None
-    if outcome is None:
-        done = max(work.turns - len(queue.pending_turns(context)), 0)
-        return {"kind": work.kind, "running": True, "done": done, "turns": work.turns}
-    if isinstance(outcome, DshMemoryError):
-        failed, text = True, context.explain(outcome)
-    elif isinstance(outcome, Distilled):
-        failed, text = bool(outcome.error), wording.distilled(outcome)
-    else:
-        failed, text = outcome.status == "failed", wording.report(outcome)
-    return {"kind": work.kind, "running": False, "failed": failed, "text": text}
+    if report := work.report:
+        # The page turns the files into links, and needs no ids.
+        brief = wording.report(replace(report, files=[], filed=[], eligible=[], skipped=[]))
+        names, skipped = [Path(file).name for file in report.files], [source.reason for source in report.skipped]
+        return {"error": report.error, "text": brief, "files": names, "skipped": list(dict.fromkeys(skipped))}
+    if work.learnt:
+        worded = wording.distilled if work.kind == "distill" else wording.rechecked
+        return {"error": work.learnt.error, "text": worded(work.learnt)}
+    return {"error": "REFUSED", "text": work.refusal and context.explain(work.refusal)}
 
 
 class Pulse(Operation, frozen=True):
-    """Asked for every few seconds, so it must stay cheap. The page loads its views again when `version` changes."""
-
     def run(self, request: PanelRequest) -> object:
-        context = context_of(request.memory)
-        spent, work = model_calls.spend(context), _latest.get(context.project.root)
-        progress = work and _progress(request, work)
-        stamps = [*map(dated.version, context.layers), disk.stamp(settings_file.path_of(context.home)), spent, progress]
-        return {
-            "version": disk.digest(repr(stamps)),
-            "today": context.now().date(),
-            "enabled": context.settings.notes_enabled,
-            "hasGlobal": not context.has_shared_audience,
-            "off": context.excluded.is_off(request.session),
-            "accepted": context.project.accepted,
-            "held": len(review.held(context)),
-            "failing": spent.last_error is not None,
-            "work": progress,
-        }
+        work = _latest.get(request.memory.project)
+        progress = work and (found := _progress(request, work)) and {"kind": work.kind, "running": False, **found}
+        return {**to_builtins(status.pulse(context_of(request.memory), request.session)), "work": progress}
 
 
 class Status(Operation, frozen=True):
     def run(self, request: PanelRequest) -> object:
+        context = context_of(request.memory)
         return {
             "status": request.localised.status(),
-            "runs": jobs.recent_runs(context_of(request.memory), _RECENT_RUNS),
+            "runs": status.recent_runs(context)[:_RECENT_RUNS],
+            "recalled": status.recall_tokens(context, request.session),
         }
 
 
@@ -104,12 +107,12 @@ class Run(Operation, frozen=True):
     kind: Kind
 
     def run(self, request: PanelRequest) -> object:
-        root = context_of(request.memory).project.root
+        project = request.memory.project
         with _starting:
-            if root in _latest and _latest[root].outcome is None:
+            if project in _latest and _latest[project].ended is None:
                 raise DshMemoryError("panel.busy")
-            turns = len(queue.pending_turns(context_of(request.memory))) if self.kind in ("distill", "daily") else 0
-            work = _latest[root] = _Work(self.kind, turns)
+            turns = status.pending(context_of(request.memory)) if self.kind in ("distill", "daily") else 0
+            work = _latest[project] = _Work(self.kind, turns)
         threading.Thread(target=_carry_out, args=(request, work), daemon=True).start()
         return {"kind": self.kind}
 

@@ -84,13 +84,13 @@ class Wording:
         text = f"{before.text} → {note.text}" if before and before.text != note.text else note.text
         period = f" ({note.date or '…'} – {note.until})" if note.place in ("replaced", "expired") else ""
         is_back = change.undoes and note.place in IN_USE and change.after and (not before or before.place not in IN_USE)
-        action = self.say("reply.restored" if is_back else f"action.{change.action}")
+        action = self.say("reply.restored" if is_back else f"action.{verb_of(change)}")
         return f"{action} {note.id} {shorten(text, 200)}{period}"
 
     def revision(self, revision: Revision) -> list[str]:
         undone = f" ({self.say('reply.undone')})" if revision.undone else ""
         heading = f"{revision.id} {self.time(revision.time)} {self.say(f'author.{revision.author}')}{undone}"
-        details = self.at_most(_DETAILS_SHOWN, [*map(self.change, revision.changes), *revision.files])
+        details = self.at_most(_DETAILS_SHOWN, [*dict.fromkeys(map(self.change, revision.changes)), *revision.files])
         return [heading, *(f"  {line}" for line in details)]
 
     def rejections(self, counts: dict[str, int]) -> str:
@@ -145,6 +145,13 @@ class Wording:
     def _listed(self, names: Sequence[str]) -> str:
         more = len(names) - _NAMES_SHOWN
         return ", ".join([*names[:_NAMES_SHOWN], *([self.say("cycle.more", count=more)] if more > 0 else [])])
+
+
+def verb_of(change: Change) -> str:
+    """A move is a change in each layer. Both get the same words, with its direction, so that it can be shown once."""
+    if change.action != "move" or change.note.place == "held":
+        return change.action
+    return "move.global" if (change.note.scope == "global") == bool(change.after) else "move.project"
 
 
 def outcome(text: str, result: Distilled | Report) -> Reply:

@@ -90,15 +90,19 @@ class Runtime:
 
     @property
     def language(self) -> str:
-        return self._lenient_settings().language or system_language()
+        return self.language_for("")
 
-    def explain(self, error: DshMemoryError) -> str:
-        return error.notice.say(self.language)
+    def language_for(self, shown: str) -> str:
+        """For somebody whose app is `shown` in a language. Only the setting wins over that."""
+        return self._lenient_settings().language or shown or system_language()
+
+    def explain(self, error: DshMemoryError, shown: str = "") -> str:
+        return error.notice.say(self.language_for(shown))
 
     def memory(
         self, workspace: Workspace, *, language: str = "", on_revision: Callable[[str], object] | None = None
     ) -> Memory:
-        """The owner's. In another `language` it must write no prose to a file. `on_revision` gets ids for `undo`."""
+        """The owner's. Its messages, and the headings of its jobs, are in `language`. `on_revision` gets undo's ids."""
         from dsh_memory.memory import memory_of
 
         context = self.context(workspace)
@@ -258,22 +262,24 @@ class Runtime:
             raise DshMemoryError("tool.input", name=name, cause=str(error)[:200]) from None
         return tool.run(Call(self.memory(workspace).for_session(session, said), session, said), checked)
 
-    def help_of(self, command: Command) -> str:
+    def help_of(self, command: Command, shown: str = "") -> str:
         """A built-in command's help is a key of locale/; another plugin's is its own text."""
-        return say(self.language, command.help) if command.help in catalogue("en") else command.help
+        return say(self.language_for(shown), command.help) if command.help in catalogue("en") else command.help
 
-    def command(self, workspace: Workspace, line: str, session: str = "") -> Reply:
-        """Run `/memory <line>`."""
+    def command(self, workspace: Workspace, line: str, session: str = "", shown: str = "") -> Reply:
+        """Run `/memory <line>` for somebody whose app is `shown` in a language."""
         name, *rest = line.split(maxsplit=1) or ["help"]
         commands = self.plugins.commands
         if name == "help":
-            return Reply("\n".join(f"{usage_of(c)} — {self.help_of(c)}" for c in commands.values()))
+            return Reply("\n".join(f"{usage_of(c)} — {self.help_of(c, shown)}" for c in commands.values()))
         if name not in commands:
             from difflib import get_close_matches
 
             nearest = get_close_matches(name[:40].lower(), commands, n=1, cutoff=0)[0]
             raise DshMemoryError("input.command", name=name[:40], nearest=nearest)
-        return self.run(workspace, commands[name], *split_flags("".join(rest).strip(), commands[name]), session)
+        return self.run(
+            workspace, commands[name], *split_flags("".join(rest).strip(), commands[name]), session, shown=shown
+        )
 
     def run(
         self,
@@ -283,11 +289,13 @@ class Runtime:
         flags: set[str],
         session: str = "",
         progress: Callable[[int, int], None] | None = None,
+        shown: str = "",
     ) -> Reply:
         """In a chat, which has a `session`, warnings are part of the text."""
         from dsh_memory import status
 
-        name, context, memory = command.name, self._context_for(workspace, session), self.memory(workspace)
+        name, memory = command.name, self.memory(workspace, language=self.language_for(shown))
+        context = self._context_for(workspace, session).but(settings=memory.settings)
         if session and context.has_shared_audience and name not in _FOR_STRANGERS:
             raise DshMemoryError("input.ownerOnly")
         if (not words and "<" in command.usage) or (words and not command.usage) or is_mistyped(words, command):

@@ -4,6 +4,7 @@ import datetime as dt
 import json
 
 from dsh_memory.cycle import jobs
+from dsh_memory.store import runs
 from dsh_memory.store.records import Route
 from tests.world import World
 
@@ -75,7 +76,7 @@ class Cycling(World):
 
     @property
     def runs(self):
-        return jobs.recent_runs(self.context, 500)[::-1]
+        return runs.read(self.context.project)[::-1]
 
     def go(self, date, time="09:00"):
         self.clock.time = dt.datetime.combine(date, dt.time.fromisoformat(time), self.context.settings.zone)

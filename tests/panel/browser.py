@@ -8,6 +8,27 @@ from pathlib import Path
 from tests.host.harness import BROWSER_ARGUMENTS
 
 PATIENCE_MS = 30_000
+IS_DARK = "getComputedStyle(document.querySelector('.dm-panel')).color.match(/\\d+/g).every(part => part > 200)"
+# The texts whose contrast with all that is painted behind them is under 4.5:1, by WCAG's formula.
+FAINT_TEXTS = """panel => {
+  const pen = new OffscreenCanvas(1, 1).getContext('2d', { willReadFrequently: true })
+  const paint = (colour) => {
+    pen.fillStyle = colour
+    pen.fillRect(0, 0, 1, 1)
+    const linear = (part) => (part <= 0.04045 ? part / 12.92 : ((part + 0.055) / 1.055) ** 2.4)
+    const [r, g, b] = Array.from(pen.getImageData(0, 0, 1, 1).data, (part) => linear(part / 255))
+    return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05
+  }
+  const behind = (one) => one ? [...behind(one.parentElement), getComputedStyle(one).backgroundColor] : ['#fff']
+  const hasText = (element) => element.placeholder || [...element.childNodes].some((node) => node.nodeValue?.trim())
+  const shown = [...panel.querySelectorAll(':not([aria-disabled])')].filter((one) => one.checkVisibility())
+  return shown.filter(hasText).flatMap((element) => {
+    const ground = behind(element).map(paint).at(-1)
+    const ink = paint(getComputedStyle(element, element.placeholder && '::placeholder').color)
+    const ratio = Math.max(ground / ink, ink / ground)
+    return ratio < 4.5 ? [`${element.className} ${element.textContent} ${ratio.toFixed(2)}`] : []
+  })
+}"""
 
 
 def launch(playwright):
@@ -49,6 +70,7 @@ class Chat:
         self.page.goto(web.base)
         self.button, self.panel = self.page.locator(".dm-open"), self.page.locator(".dm-panel")
         self.rows, self.search = self.panel.locator(".dm-row"), self.panel.get_by_role("searchbox")
+        self.toast, self.opened = self.panel.locator(".dm-toast").last, self.panel.locator(".dm-opened")
         self.button.wait_for()
 
     def open(self, tab=None):

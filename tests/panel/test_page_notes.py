@@ -1,5 +1,8 @@
 """Seeing and correcting notes, in a real browser on the real host."""
 
+import re
+import shutil
+
 from playwright.sync_api import expect
 
 from tests.host.harness import eventually
@@ -50,10 +53,68 @@ def test_a_note_is_added_edited_and_moved_with_the_keyboard(live, visit):
     expect(panel.get_by_label("History").locator("del").first).to_have_text("Staging listens on 8100")
     panel.get_by_role("button", name="Move to global").press("Enter")
     expect(chat.rows).to_have_count(0)
-    expect(panel.get_by_role("tabpanel")).to_be_focused()
+    expect(chat.toast).to_contain_text("Moved “Staging listens on 8200” to global memory.")
+    expect(chat.toast.get_by_role("button", name="Undo")).to_be_focused()
     panel.get_by_role("radio", name="Project").press("ArrowRight")
     expect(chat.row("8200")).to_contain_text("user")
+    chat.row("8200").locator(".dm-row-main").press("Enter")
+    expect(panel.get_by_label("History").locator("b")).to_have_text(["added", "edited", "moved to global"])
+    assert live.command("history 1").count("moved") == live.command("history 1").count("moved to global") == 1
     assert [(note.scope, note.text) for note in live.memory.notes()] == [("global", "Staging listens on 8200")]
+
+
+def test_undo_is_one_key_after_remove_and_then_the_keyboard_is_back_among_the_rows(live, visit):
+    live.write("facts.md", "".join(f"- Fact number {n}.\n" for n in range(40)))
+    chat = visit()
+    chat.open()
+    chat.row("number 20.").get_by_role("button", name="Remove").press("Enter")
+    expect(chat.toast).to_contain_text("Removed “Fact number 20.”")
+    expect(chat.toast.get_by_role("button", name="Undo")).to_be_focused()
+    chat.page.keyboard.press("Enter")
+    expect(chat.rows).to_have_count(40)
+    expect(chat.panel.locator(".dm-row-main:focus")).to_contain_text(re.compile("number (19|21)"))
+
+
+def test_a_new_note_goes_to_the_selected_layer_and_whatever_differs_from_the_typing_is_said(live, visit):
+    chat = visit()
+    field = chat.open().get_by_label("Note text")
+
+    def add(text, kind="Facts"):
+        chat.press("Add note")
+        chat.panel.get_by_role("combobox").select_option(label=kind)
+        field.fill(text)
+        field.press("Enter")
+        expect(field).to_have_count(0)
+        return chat.toast
+
+    chat.press("Add note")
+    field.fill("Use uv")
+    chat.choose("Global")
+    field.press("End")
+    field.press("Shift+Enter")
+    chat.page.keyboard.type("always")
+    expect(field).to_have_value("Use uv\nalways")
+    field.press("Enter")
+    expect(chat.toast).to_contain_text("Saved “Use uv always”.")
+    assert [note.scope for note in live.memory.notes()] == ["global"]
+    expect(add("Use uv always")).to_contain_text("was there already.")
+    expect(add("Use uv always", "Preferences")).to_contain_text("from Facts to Preferences")
+    expect(add("The key is sk-demo4f9a8b7c6d5e4f3a2b1c")).to_contain_text("A secret in it was masked.")
+
+
+def test_vanished_memory_is_offered_back(live, visit):
+    live.memory.add("Staging listens on 8200")
+    live.memory.close()
+    shutil.rmtree(live.root)
+    chat = visit()
+    expect(chat.button).to_have_accessible_name("Memory · memory can be restored")
+    expect(chat.open("Status").get_by_text("deleted or overwritten")).to_have_count(1)
+    chat.open("Notes")
+    chat.press("Delete the copy…")
+    chat.press("Cancel")
+    chat.press("Restore")
+    expect(chat.row("Staging")).to_be_visible()
+    expect(chat.button).to_have_accessible_name("Memory")
 
 
 def test_an_edit_of_a_note_that_has_changed_is_reported_and_the_typing_is_kept(live, visit):

@@ -1,13 +1,11 @@
 """The other tabs and the chat's own parts, in a real browser on the real host."""
 
 import datetime as dt
-import threading
+import re
 
 from playwright.sync_api import expect
 
-from tests.host.harness import eventually
-from tests.host.stub_model import Reply
-from tests.panel import sample
+from tests.panel import browser, sample
 
 
 def test_the_calendar_leads_to_a_day_and_tasks_are_timelines(live, visit):
@@ -33,24 +31,6 @@ def test_the_calendar_leads_to_a_day_and_tasks_are_timelines(live, visit):
     expect(panel.locator(".dm-markdown")).to_contain_text("Topics")
 
 
-def test_review_clears_the_badge_singly_or_in_bulk(live, visit):
-    live.learn("Should we move the queue to Kafka?", "The queue runs on Kafka")
-    live.learn("Staging listens on port 8200")
-    live.learn("The ledger runs on Postgres")
-    chat = visit()
-    expect(chat.button).to_have_accessible_name("Memory · 1 to review")
-    cards = chat.open("Review").locator(".dm-card")
-    expect(cards.first).to_contain_text("the quote is a question")
-    expect(cards.first.locator("blockquote")).to_contain_text("Should we move the queue to Kafka?")
-    chat.press("Reject", cards.first)
-    expect(chat.button).to_have_accessible_name("Memory")
-    expect(cards).to_have_count(2)
-    chat.panel.get_by_label("Select all").check()
-    chat.press("Publish selected")
-    expect(chat.panel).to_contain_text("Nothing awaits review.")
-    assert [note.trust for note in live.memory.notes()] == ["published", "published"]
-
-
 def test_this_chat_shows_what_the_model_was_given_and_why_and_can_switch_memory_off(site, live, visit):
     live.memory.add("Use uv, never pip", "prefs")
     live.say("The flaky upload test was caused by clock skew on the runner", session="earlier")
@@ -63,39 +43,14 @@ def test_this_chat_shows_what_the_model_was_given_and_why_and_can_switch_memory_
     expect(card).to_contain_text("Matched: flaky, upload, test")
     card.get_by_text("Snapshot (1)").click()
     expect(card.get_by_text("Use uv, never pip")).to_be_visible()
-    panel.get_by_role("switch", name="Memory in this conversation").click()
+    figures = chat.open("Status").locator(".dm-card")
+    expect(figures.filter(has_text="Snapshot tokens").locator(".dm-figure")).to_have_text(re.compile(r"^[1-9]\d+$"))
+    expect(figures.filter(has_text="Recall tokens").locator(".dm-figure")).to_have_text(re.compile(r"^[1-9]\d+$"))
+    chat.open("This chat").get_by_role("switch", name="Memory in this conversation").click()
     expect(chat.button).to_have_accessible_name("Memory · off")
     assert live.context.excluded.is_off(chat.session)
     chat.send("/memory on")
     expect(panel.get_by_role("switch")).to_be_checked()
-
-
-def test_distil_shows_its_progress_its_failure_with_the_remedy_and_its_result(site, live, visit):
-    chat = visit()
-    chat.send("Staging listens on port 8200")
-    eventually(lambda: live.memory.status().pending_turns)
-    panel = chat.open("Status")
-    expect(panel.locator(".dm-figure").first).to_have_text("1")
-    site.model.answer = Reply("no", status=401)
-    chat.press("Distil")
-    expect(panel.get_by_role("alert").first).to_contain_text("Check the key.")
-    expect(chat.button).to_have_accessible_name("Memory · distillation is failing")
-
-    released = threading.Event()
-    note = {"kind": "facts", "text": "Staging listens on port 8200", "quote": "Staging listens on port 8200"}
-    site.model.answer = lambda _: released.wait(60) and {"notes": [note]}
-    chat.press("Distil")
-    expect(panel.get_by_role("progressbar", name="Distilling: 0 of 1 turn…")).to_be_visible()
-    expect(panel.get_by_role("button", name="Dream")).to_be_disabled()
-    released.set()
-    expect(panel).to_contain_text("1 new note,")
-    expect(chat.button).to_have_accessible_name("Memory")
-    expect(panel.locator(".dm-figure").first).to_have_text("0")
-
-    site.model.answer = {"summary": "Staging was discussed."}
-    chat.press("Daily journal")
-    expect(panel.get_by_role("listitem").filter(has_text="Daily journal")).to_contain_text("done")
-    expect(chat.open("Days").locator(".dm-card")).to_contain_text("Staging was discussed.")
 
 
 def test_a_commands_lines_are_shown_one_by_one_even_before_the_first_message(live, visit):
@@ -113,7 +68,7 @@ def test_a_commands_lines_are_shown_one_by_one_even_before_the_first_message(liv
     expect(chat.page.locator(".dm-command[data-failed]")).to_contain_text('Did you mean "list"?')
 
 
-def test_a_narrow_dark_chinese_page_fits_and_words_errors_in_chinese(live, visit):
+def test_a_narrow_chinese_page_fits_is_legible_in_both_themes_and_answers_in_chinese(site, live, visit):
     sample.fill(live, today=live.clock().date())  # with `language` set to English
     live.memory.add("x" * 300)
     chat = visit(locale="zh-CN", color_scheme="dark", viewport={"width": 360, "height": 700})
@@ -123,12 +78,20 @@ def test_a_narrow_dark_chinese_page_fits_and_words_errors_in_chinese(live, visit
         chat.open(tab)
         expect(body.locator(".dm-row, .dm-card, .dm-empty").first).to_be_visible()
         assert body.evaluate("body => body.scrollWidth <= body.clientWidth && body.clientWidth <= 360"), tab
-        assert "panel." not in panel.inner_text()
-    assert panel.evaluate("panel => getComputedStyle(panel).color.match(/\\d+/g).every(part => part > 200)")
+        assert "panel." not in panel.inner_text() and "undefined" not in panel.inner_text()
+        for theme in ("light", "dark"):
+            chat.page.emulate_media(color_scheme=theme)
+            chat.page.wait_for_function(f"{browser.IS_DARK} === {str(theme == 'dark').lower()}")
+            assert panel.evaluate(browser.FAINT_TEXTS) == [], (tab, theme)
     chat.press("添加笔记")
     panel.get_by_label("笔记内容").fill("长" * 2001)
     chat.press("保存")
     expect(panel.get_by_role("alert")).to_contain_text("2001 个字符")
+
+    assert "Today:" in site.web.command(chat.session, "/memory status")["text"]  # the setting wins over the page
+    live.configure(language=None)
+    for line, answer in (("status", "今天："), ("help", "启用待审"), ("lisst", "命令")):
+        assert answer in site.web.command(chat.session, f"/memory {line}")["text"]
 
 
 def test_with_the_sidecar_down_the_panel_says_so_and_the_chat_works(site, live, visit):

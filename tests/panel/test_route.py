@@ -67,7 +67,19 @@ def test_a_bad_request_is_refused_and_changes_nothing(world, call, op, body, key
 
 
 def test_looking_creates_nothing_in_a_project(world, call):
-    for op in ("pulse", "notes", "index", "calendar", "days", "tasks", "review", "given", "status", "settings"):
+    for op in (
+        "pulse",
+        "notes",
+        "index",
+        "calendar",
+        "days",
+        "tasks",
+        "recent",
+        "review",
+        "given",
+        "status",
+        "settings",
+    ):
         call(op)
     assert call("search", query="anything")["items"] == []
     assert list(world.project.iterdir()) == []
@@ -106,7 +118,7 @@ def test_an_add_or_edit_can_be_undone_unless_it_changed_nothing(world, call):
     for op, body in (("edit", {**edit, "text": "Use pip"}), ("add", {"text": "Use uv", "kind": "facts"})):
         call("undo", revision=call(op, **body)["revision"])
         assert world.memory.notes() == [note]
-    assert call("edit", **edit, text=note.text) == {"revision": None}
+    assert call("edit", **edit, text=note.text)["revision"] is None
 
 
 def test_a_day_kept_in_three_places_is_listed_once(world, call):
@@ -242,7 +254,7 @@ def test_a_second_run_is_refused_while_one_is_at_work(world, call):
     call("run", kind="distill")
     assert refusal(call, "run", kind="dream") == "panel.busy"
     released.set()
-    assert not outcome(call)["failed"]
+    assert not outcome(call)["error"]
 
 
 def test_a_result_is_not_shown_for_ever(world, call):
@@ -250,6 +262,15 @@ def test_a_result_is_not_shown_for_ever(world, call):
     assert outcome(call)["text"]
     world.clock.advance(minutes=6)
     assert call("pulse")["work"] is None
+
+
+def test_a_failure_is_shown_only_until_other_work_has_mended_it(world, call):
+    world.say("hello")
+    world.model.script(ModelError("AUTH"))
+    call("run", kind="distill")
+    assert outcome(call)["error"] == "AUTH" and call("pulse")["failing"] == {"distill": "AUTH"}
+    world.distil()
+    assert (call("pulse")["work"], call("pulse")["failing"]) == (None, {})
 
 
 def test_a_failed_run_is_worded_in_the_pages_language_and_files_keep_their_own(world, call):

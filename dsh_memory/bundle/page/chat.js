@@ -15,9 +15,10 @@ export function OpenButton({ sessionId, useSession, toggle }) {
     BEAT_MS,
     useSession((snapshot) => snapshot.running),
   )
-  const failing = Boolean(trouble || pulse?.failing)
+  const faults = trouble ? ['down'] : [...Object.keys(pulse?.failing ?? {}), ...(pulse?.vanished[0] ? ['vanished'] : [])]
+  const failing = faults.length > 0
   const remarks = [
-    failing && t(trouble ? 'panel.badge.down' : 'panel.badge.failing'),
+    ...faults.map((fault) => t(`panel.badge.${fault}`)),
     pulse?.held > 0 && t('panel.badge.held', { count: pulse.held }),
     pulse?.accepted === false && t('panel.badge.unaccepted'),
   ].filter(Boolean)

@@ -3,23 +3,28 @@ import { Icon } from './icons.js'
 import { h, React } from './react.js'
 import { t } from './words.js'
 
-/** While an `onClick` that returns a promise is at work, further clicks are ignored. Focus stays. */
-function useOnce(onClick) {
+/** While an `onClick` that returns a promise is at work, clicks are ignored. Focus stays, even when `disabled`. */
+function useOnce(onClick, disabled) {
   const [busy, setBusy] = React.useState(false)
   const click = async (event) => {
-    const result = busy ? undefined : onClick?.(event)
+    const result = busy || disabled ? undefined : onClick?.(event)
     if (!(result instanceof Promise)) return
     setBusy(true)
     await result.finally(() => setBusy(false))
   }
-  return { type: 'button', onClick: click, 'aria-busy': busy || undefined }
+  return { type: 'button', onClick: click, 'aria-busy': busy || undefined, 'aria-disabled': disabled || undefined }
 }
 
 /** For a button that takes its own row away: the second half of a double click would hit the next row. */
 export const single = (onClick) => (event) => event.detail < 2 && onClick()
 
-export const Button = ({ tone, icon, onClick, children, ...rest }) =>
-  h('button.button', { ...useOnce(onClick), 'data-tone': tone, ...rest }, icon && h(Icon, { name: icon }), children)
+export const Button = ({ tone, icon, onClick, disabled, children, ...rest }) =>
+  h(
+    'button.button',
+    { ...useOnce(onClick, disabled), 'data-tone': tone, ...rest },
+    icon && h(Icon, { name: icon }),
+    children,
+  )
 
 export const IconButton = ({ icon, label, onClick, ...rest }) =>
   h('button.icon-button', { ...useOnce(onClick), 'aria-label': label, title: label, ...rest }, h(Icon, { name: icon }))
@@ -74,6 +79,16 @@ export function Choice({ look, label, options, value, onChange }) {
     )
   return h(`div.${look}`, { role: group, 'aria-label': label, onKeyDown }, options.map(button))
 }
+
+/** Heads what was opened over a tab. */
+export const BackBar = ({ title, onBack, children }) =>
+  h(
+    'div.toolbar.sticky',
+    null,
+    h(IconButton, { icon: 'back', label: t('panel.back'), autoFocus: true, onClick: onBack }),
+    h('h3.grow.text', null, title),
+    children,
+  )
 
 export const Empty = ({ title, hint }) =>
   h('div.empty', null, h('p.empty-title', null, title), hint && h('p', null, hint))

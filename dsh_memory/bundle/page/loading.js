@@ -1,6 +1,6 @@
 // Data for a view: loaded a page at a time, and again when memory changes.
 import { Button, Empty, Problem } from './controls.js'
-import { fragment, h, React } from './react.js'
+import { h, React } from './react.js'
 import { useSession, useShared } from './session.js'
 import { language, t } from './words.js'
 
@@ -33,7 +33,9 @@ export function useLoad(op, body = {}, { keep = false, once = false, trigger = 0
         answers.push(await session.call(op, offset ? { ...body, offset } : body, signal))
       }
       const all = answers[0].items ? { items: answers.flatMap(({ items }) => items), more: answers.at(-1).more } : {}
-      if (!signal.aborted) setLoaded({ request, data: { ...answers[0], ...all } })
+      const remarks = Object.assign({}, ...answers.map((answer) => answer.remarks))
+      const data = { ...answers[0], ...all, ...(answers[0].remarks && { remarks }) }
+      if (!signal.aborted) setLoaded({ request, data })
     }
     lane.queue = lane.queue.then(load).catch((error) => signal.aborted || setLoaded({ request, error }))
     return () => {
@@ -51,6 +53,9 @@ export function useLoad(op, body = {}, { keep = false, once = false, trigger = 0
   }
 }
 
+/** By note id, the remarks that came with a view's data. */
+export const RemarksContext = React.createContext()
+
 export const Skeleton = () =>
   h('div.skeleton', { role: 'status', 'aria-label': t('panel.loading') }, h('i'), h('i'), h('i'))
 
@@ -59,5 +64,6 @@ export function loaded({ data, error, more, retry }, show, empty) {
   if (error) return h(Problem, { error, retry })
   if (!data) return h(Skeleton)
   if (empty && data.items.length === 0) return h(Empty, empty)
-  return fragment(show(data), data.more && h('div.more', null, h(Button, { onClick: more }, t('panel.more'))))
+  const next = data.more && h('div.more', null, h(Button, { onClick: more }, t('panel.more')))
+  return h(RemarksContext.Provider, { value: data.remarks }, show(data), next)
 }

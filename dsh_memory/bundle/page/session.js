@@ -1,6 +1,7 @@
 // What the page knows of one conversation. It outlives the panel, so that closing that loses no typing.
 import { call, callBriefly } from './api.js'
 import { React } from './react.js'
+import { setZone } from './words.js'
 
 const TOASTS = 3
 
@@ -18,7 +19,7 @@ class Session {
       strand: 'all',
       day: null,
       query: '',
-      conversation: null,
+      opened: null, // a conversation or a writing, shown over the tab
       drafts: {},
       forgetting: null,
       toasts: [],
@@ -48,6 +49,7 @@ class Session {
       (pulse) => ({ pulse, trouble: null, ...(pulse.hasGlobal ? {} : { scope: 'project' }) }),
       (trouble) => ({ trouble }),
     )
+    if (news.pulse) setZone(news.pulse.zone)
     const { changes, beats, trouble } = this.state
     const recovered = Boolean(trouble) && !news.trouble
     this.set({ ...(asked === this.#asked ? news : {}), beats: beats + 1, changes: changes + (changed || recovered) })
@@ -61,16 +63,19 @@ class Session {
     }
   }
 
-  /** A change whose outcome is a toast: `text`, with Undo if there is a revision, or else the refusal. */
+  /** A change whose outcome is a toast: `text` or `text(answer)`, with Undo if there is a revision; or the refusal. */
   act(op, body, text) {
     return this.change(op, body).then(
-      ({ revision }) => text && this.toast({ text, revision: op === 'undo' ? null : revision }),
+      (answer) => {
+        const said = typeof text === 'function' ? text(answer) : text
+        if (said) this.toast({ text: said, revision: op === 'undo' ? null : answer.revision })
+      },
       (error) => this.toast({ text: error.message, failed: true }),
     )
   }
 
   toast(toast) {
-    this.set({ toasts: [...this.state.toasts, { ...toast, id: ++this.#toasts }].slice(-TOASTS) })
+    this.set({ toasts: [...this.state.toasts, { ...toast, id: ++this.#toasts, time: Date.now() }].slice(-TOASTS) })
   }
 
   dismiss(id) {

@@ -4,15 +4,15 @@ import { t, speakerText, timeText } from './words.js'
 
 const TAGS = new Set('p br hr em strong s code pre blockquote ul ol li table thead tbody tr th td'.split(' '))
 
-function element(node) {
-  if (typeof node === 'string') return node
+function element(node, matched) {
+  if (typeof node === 'string') return matched ? h(Marked, { text: node, matched }) : node
   const [tag, { start }, ...children] = node
   // A document's headings rank below the panel's own.
   const name = /^h\d$/.test(tag) ? 'h4' : TAGS.has(tag) ? tag : 'span'
-  return h(name, { start }, ...children.map(element))
+  return h(name, { start }, ...children.map((child) => element(child, matched)))
 }
 
-export const Markdown = ({ tree }) => h('div.markdown', null, ...tree.map(element))
+export const Markdown = ({ tree, matched }) => h('div.markdown', null, ...tree.map((node) => element(node, matched)))
 
 export function Marked({ text, matched = [] }) {
   const words = matched.filter(Boolean).sort((one, other) => other.length - one.length)

@@ -41,9 +41,28 @@ function format(date, options) {
 export const dayText = (day, options = { dateStyle: 'medium' }) =>
   format(new Date(`${day}T00:00Z`), { ...options, timeZone: 'UTC' })
 
-/** Times come with the offset of memory's own zone, and are shown in it, so that they agree with the files. */
-export const clockText = (time) => time.slice(11, 16)
-export const timeText = (time) => `${dayText(time.slice(0, 10))} ${clockText(time)}`
+let wallClock
+
+/** Times are shown in memory's zone as it is now, whatever it was when they were written. */
+export function setZone(timeZone) {
+  try {
+    // Swedish writes 2026-03-04 09:30.
+    if (wallClock?.resolvedOptions().timeZone !== timeZone)
+      wallClock = new Intl.DateTimeFormat('sv', { timeZone, dateStyle: 'short', timeStyle: 'short' })
+  } catch {
+    wallClock = undefined // the browser does not know that zone, so each time keeps its own offset
+  }
+}
+
+const local = (time) => wallClock?.format(new Date(time)) ?? time
+export const dateText = (time) => dayText(local(time).slice(0, 10))
+export const clockText = (time) => local(time).slice(11, 16)
+export const timeText = (time) => `${dateText(time)} ${clockText(time)}`
+
+export function short(text, longest = 48) {
+  const characters = Array.from(text)
+  return characters.length > longest ? `${characters.slice(0, longest - 1).join('')}…` : text
+}
 
 /** 1 is Monday. */
 export const weekdayText = (number, weekday) => dayText(`2024-01-0${number}`, { weekday })

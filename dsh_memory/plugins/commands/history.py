@@ -16,7 +16,7 @@ def why(call: Call, words: str, flags: set[str]) -> Reply:
     quotes = [*map(wording.quote, found.evidence)] or [f"  {wording.say('reply.noQuote')}"]
     quotes += [f"  {wording.say('reply.cues', cues=', '.join(found.cues))}"] if found.cues else []
     past = [f"{wording.time(c.time)} {wording.say(f'author.{c.author}')}: {wording.change(c)}" for c in found.history]
-    return wording.lines([wording.note(found.note), *quotes, *past], found)
+    return wording.lines([wording.note(found.note), *quotes, *dict.fromkeys(past)], found)
 
 
 @command("history", "[count]")

@@ -23,6 +23,7 @@ def status(call: Call, words: str, flags: set[str]) -> Reply:
         found.unchecked and say("status.unchecked", count=found.unchecked),
         found.set_aside and say("status.setAside", count=found.set_aside),
         say("status.spend", calls=found.calls, tokens=found.tokens, budget=found.budget),
+        found.snapshot_tokens and say("status.snapshot", tokens=found.snapshot_tokens),
         wording.rejections(found.rejections),
         error and say("status.lastError", time=wording.time(error.time), code=error.code, message=error.message),
         *(f"⚠ {warning}" for warning in found.warnings),

@@ -1,19 +1,21 @@
 // A past conversation, as far as memory still has it.
-import { Button, IconButton, Tag } from '../controls.js'
+import { BackBar, Button, Tag } from '../controls.js'
 import { Icon } from '../icons.js'
 import { loaded, useLoad } from '../loading.js'
 import { fragment, h, React } from '../react.js'
 import { useSession } from '../session.js'
 import { Markdown } from '../text.js'
-import { clockText, speakerText, t, timeText } from '../words.js'
+import { clockText, speakerText, t, timeText, tOr } from '../words.js'
 
 /** Holds the host's hook for its list of conversations. */
 export const TitlesContext = React.createContext()
-/** The host has no title for a conversation that was held in another agent, whose name stands in its place. */
-const agentOf = (id) => /^(claude|codex)-/.exec(id)?.[1]
-const useTitle = (id) =>
-  React.useContext(TitlesContext)((sessions) => sessions.byId[id]?.title) ??
-  (agentOf(id) && t(`agents.name.${agentOf(id)}`))
+const useTitle = (id) => React.useContext(TitlesContext)((sessions) => sessions.byId[id]?.title)
+
+/** The id of a conversation that was held elsewhere begins with the name of that agent. */
+export function AgentTag({ id }) {
+  const name = tOr(`agents.name.${id.split('-')[0]}`, '')
+  return name && h(Tag, { tone: 'info' }, name)
+}
 
 export function TalkRow({ session: id, opening, time, messages }) {
   const session = useSession()
@@ -23,12 +25,13 @@ export function TalkRow({ session: id, opening, time, messages }) {
     null,
     h(
       'button.row-main',
-      { type: 'button', onClick: () => session.set({ conversation: { id } }) },
+      { type: 'button', onClick: () => session.set({ opened: { view: 'conversation', id } }) },
       h('span.text', null, opening),
       h(
         'span.meta',
         null,
         h(Icon, { name: 'talk' }),
+        h(AgentTag, { id }),
         title && h('span', null, title),
         time && h('span', null, clockText(time)),
         h('span', null, messages ? t('panel.messages', { count: messages }) : t('panel.summaryOnly')),
@@ -65,19 +68,21 @@ const actionList = (actions) =>
     h('ul.deeds', null, actions.map(action)),
   )
 
-export function Conversation({ conversation: { id, around } }) {
+const bringIntoView = (element) => element?.scrollIntoView({ block: 'nearest' })
+
+export function Conversation({ id, around }) {
   const session = useSession()
   const title = useTitle(id) ?? t('panel.conversation')
   const load = useLoad('conversation', { id, around })
-  const message = ({ id: key, speaker, time, text, actions = [] }) =>
+  const message = ({ id: key, speaker, time, text, tree, actions = [] }) =>
     h(
       'li.message',
-      { key, 'data-own': speaker !== 'assistant' || undefined, 'aria-current': key === around || undefined },
+      { key, 'data-own': !tree || undefined, ...(key === around && { 'aria-current': true, ref: bringIntoView }) },
       h('p.meta', null, h('span', null, speakerText(speaker)), h('span', null, timeText(time))),
       actions.length > 0 && actionList(actions),
-      text && h('p.text', null, text),
+      tree ? h(Markdown, { tree }) : text && h('p.text', null, text),
     )
-  const fromStart = () => session.set({ conversation: { id } })
+  const fromStart = () => session.set({ opened: { view: 'conversation', id } })
   const show = ({ summary, handoff, items, skipped }) =>
     fragment(
       handoff.length > 0 && handoffCard(handoff),
@@ -90,10 +95,9 @@ export function Conversation({ conversation: { id, around } }) {
   const isGone = load.error?.key === 'input.unknownSession'
   return fragment(
     h(
-      'div.toolbar',
-      null,
-      h(IconButton, { icon: 'back', label: t('panel.back'), onClick: () => session.set({ conversation: null }) }),
-      h('h3.grow.text', null, title),
+      BackBar,
+      { title, onBack: () => session.set({ opened: null }) },
+      h(AgentTag, { id }),
       load.data && h(Button, { tone: 'danger', onClick: forget }, t('panel.forget')),
     ),
     isGone ? h('p.hint', null, t('panel.turnsExpired')) : loaded(load, show),

@@ -10,6 +10,7 @@ import { TalkRow } from './conversation.js'
 import { LooseEditors } from './editor.js'
 import { NoteRow } from './note.js'
 import { ScopeSwitch } from './scope.js'
+import { WholeWriting } from './writing.js'
 
 const STRANDS = ['all', 'diary', 'letters', 'journals', 'conversations']
 
@@ -20,7 +21,7 @@ export function Days({ scope, strand, day, pulse }) {
   const choose = (value) => session.set({ day: value })
   const entry = ({ note, talk, ...writing }) => {
     if (note) return h(NoteRow, { key: note.id, note })
-    return talk ? h(TalkRow, { key: talk.session, ...talk }) : h(Writing, { key: writing.source, scope, ...writing })
+    return talk ? h(TalkRow, { key: talk.session, ...talk }) : h(Writing, { key: writing.source + writing.first, scope, ...writing })
   }
   const sections = ({ items }) =>
     Array.from(new Set(items.map((item) => item.day)), (date) =>
@@ -55,18 +56,13 @@ export function Days({ scope, strand, day, pulse }) {
   )
 }
 
-function Writing({ scope, source, day, tree, clipped }) {
+function Writing({ scope, source, first, tree, clipped }) {
   const [whole, setWhole] = React.useState(false)
   return h(
     'li.card',
     null,
     h('p', null, h(Tag, { tone: 'info' }, t(`source.${source}`))),
-    whole ? h(Whole, { scope, source, day }) : h(Markdown, { tree }),
+    whole ? h(WholeWriting, { scope, source, day: first }) : h(Markdown, { tree }),
     clipped && !whole && h('p', null, h(Button, { onClick: () => setWhole(true) }, t('panel.readAll'))),
   )
 }
-
-const Whole = (body) =>
-  loaded(useLoad('read', body), ({ tree, clipped }) =>
-    fragment(h(Markdown, { tree }), clipped && h('p.hint', null, t('panel.clipped'))),
-  )

@@ -2,7 +2,7 @@
 import { Button, isComposing, Select } from '../controls.js'
 import { h, React } from '../react.js'
 import { useSession, useShared } from '../session.js'
-import { t } from '../words.js'
+import { short, t } from '../words.js'
 
 export const KINDS = ['facts', 'prefs', 'events', 'lessons', 'profile', 'decisions', 'projects']
 export const NEW = 'new'
@@ -16,9 +16,17 @@ export function LooseEditors({ notes }) {
   return loose.map(([key]) => h('div.loose', { key }, h(Editor, { draftKey: key })))
 }
 
+/** Says whatever did not go as typed: a masked secret, a note that was there already, or its new kind. */
+function savedText({ note, twin, masked }) {
+  const kinds = twin && { from: t(`panel.shelf.${twin.kind}`), to: t(`panel.shelf.${note.kind}`) }
+  const key = !twin ? 'panel.saved' : twin.kind === note.kind ? 'panel.savedBefore' : 'panel.savedAsKind'
+  return [t(key, { note: short(note.text), ...kinds }), masked && t('panel.masked')].filter(Boolean).join(' ')
+}
+
 export function Editor({ draftKey, onClose }) {
   const session = useSession()
   const draft = useShared((state) => state.drafts[draftKey])
+  const scope = useShared((state) => state.scope)
   const field = React.useRef()
   React.useEffect(() => {
     // It may appear in a new place while the person is busy somewhere else.
@@ -28,7 +36,7 @@ export function Editor({ draftKey, onClose }) {
   }, [])
   if (!draft) return null
 
-  const { note, text, kind, scope, error, saving } = draft
+  const { note, text, kind, error, saving } = draft
   const update = (changes) =>
     session.state.drafts[draftKey] && session.draft(draftKey, { ...session.state.drafts[draftKey], ...changes })
   const close = () => {
@@ -39,9 +47,9 @@ export function Editor({ draftKey, onClose }) {
     if (saving) return
     update({ saving: true })
     try {
-      const { revision } = await session.call(op, { ...body, text })
+      const saved = await session.call(op, { ...body, text })
       close()
-      if (revision) session.toast({ text: t('card.saved'), revision })
+      if (saved.revision || saved.twin) session.toast({ text: savedText(saved), revision: saved.revision })
       if (op === 'add') session.set({ scope: body.scope, shelf: session.state.shelf === body.kind ? body.kind : 'all' })
     } catch (refusal) {
       update({ error: refusal, saving: false })
@@ -49,10 +57,10 @@ export function Editor({ draftKey, onClose }) {
     await session.beat(true)
   }
   const isStale = error?.key === 'note.missing'
-  const add = () => send('add', { kind: kind ?? note.kind, scope: scope ?? note.scope })
+  const add = () => send('add', { kind: kind ?? note.kind, scope: note?.scope ?? scope })
   const save = note ? () => send('edit', { id: note.id, scope: note.scope, was: note.text }) : add
   const onKeyDown = (event) => {
-    if (isComposing(event) || !['Enter', 'Escape'].includes(event.key)) return
+    if (isComposing(event) || event.shiftKey || !['Enter', 'Escape'].includes(event.key)) return
     event.preventDefault()
     event.stopPropagation()
     if (event.key === 'Escape') close()

@@ -15,7 +15,7 @@ export function ForgetDialog({ target, name }) {
   const erase = async (also) => {
     try {
       setOutcome({ done: await session.change('forget', { target, also, confirmed: true }) })
-      session.set({ query: '', conversation: null })
+      session.set({ query: '', opened: null, toasts: [] }) // a toast may name it
     } catch (error) {
       setOutcome({ error })
     }
@@ -57,6 +57,7 @@ function Preview({ target, name, error, close, erase }) {
     return h('li', { key: id }, h('label.check', null, box, h('span.text', null, text)), place(file))
   }
   const more = (count) => count > 0 && h('p.hint', null, t('reply.more', { count }))
+  const isIdle = !load.data?.count && also.length === 0
   const nothing = (found) => (found.mentioned || found.remaining ? 'forget.noExact' : 'forget.nothing')
   const show = (found) =>
     fragment(
@@ -83,7 +84,7 @@ function Preview({ target, name, error, close, erase }) {
       'div.buttons',
       null,
       h(Button, { onClick: close }, t('panel.cancel')),
-      h(Button, { tone: 'danger', disabled: !load.data?.count && !also.length, onClick: () => erase(also) }, t('panel.forgetNow')),
+      h(Button, { tone: 'danger', disabled: isIdle, onClick: () => erase(also) }, t('panel.forgetNow')),
     ),
   )
 }

@@ -5,6 +5,7 @@ import { fragment, h, React } from '../react.js'
 import { useSession } from '../session.js'
 import { Marked } from '../text.js'
 import { t, timeText } from '../words.js'
+import { RemarkTags, RemarkWords } from './remark.js'
 
 export function Given({ pulse, beats }) {
   const session = useSession()
@@ -34,15 +35,17 @@ export function Given({ pulse, beats }) {
 const whyText = (matched) =>
   matched.length > 0 ? t('panel.matched', { words: matched.join(', ') }) : t('panel.matchedOtherwise')
 
-const item = ({ key, source, scope, text, matched = [], isRecalled }) =>
+const item = ({ key, id, source, scope, text, matched = [], isRecalled }) =>
   h(
     'li',
     { key },
     text ? h('p.text', null, h(Marked, { text, matched })) : h('p.hint', null, t('panel.textGone')),
+    text && h(RemarkWords, { note: { id } }),
     h(
       'p.meta',
       null,
       h(Tag, null, t(`source.${source}`)),
+      h(RemarkTags, { note: { id } }),
       scope === 'global' && h('span', null, t('panel.scope.global')),
       text && isRecalled && h('span', null, whyText(matched)),
     ),

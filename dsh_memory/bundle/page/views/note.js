@@ -4,18 +4,21 @@ import { loaded, useLoad } from '../loading.js'
 import { fragment, h, React } from '../react.js'
 import { useSession, useShared } from '../session.js'
 import { Marked, Quote } from '../text.js'
-import { dayText, t, timeText } from '../words.js'
+import { dayText, short, t, timeText } from '../words.js'
 import { Editor, keyOf } from './editor.js'
+import { RemarkTags, RemarkWords } from './remark.js'
 
 const TRUST_TONES = { published: 'success', user: 'info', inferred: 'warning' }
 const LIVE = ['current', 'published', 'overflowed']
 
-export function NoteMeta({ note: { kind, scope, date, trust, until, place = 'current' }, withScope }) {
+export function NoteMeta({ note, withScope }) {
+  const { kind, scope, date, trust, until, place = 'current' } = note
   const hasPlace = !['current', 'published', 'held'].includes(place)
   return h(
     'span.meta',
     null,
     place !== 'held' && h(Tag, { tone: TRUST_TONES[trust], title: t(`panel.trust.${trust}`) }, t(`trust.${trust}`)),
+    h(RemarkTags, { note }),
     hasPlace && h(Tag, null, t(`place.${place}`)),
     h('span', null, t(`panel.shelf.${kind}`)),
     withScope && scope === 'global' && h('span', null, t('panel.scope.global')),
@@ -35,7 +38,8 @@ export function NoteRow({ note, excerpt, matched, cues, withScope }) {
     return h('li.row', null, h(Editor, { draftKey: key, onClose: () => setTimeout(() => main.current?.focus()) }))
   }
   const edit = () => session.draft(key, { note, text: note.text })
-  const remove = () => session.act('remove', { id: note.id, scope: note.scope }, t('panel.removed'))
+  const remove = () =>
+    session.act('remove', { id: note.id, scope: note.scope }, t('panel.removed', { note: short(note.text) }))
   return h(
     'li.row',
     { 'data-open': open || undefined, 'data-retired': !isLive || undefined },
@@ -47,6 +51,7 @@ export function NoteRow({ note, excerpt, matched, cues, withScope }) {
         null,
         h(Marked, { text: (!open && excerpt) || note.text, matched }),
       ),
+      h(RemarkWords, { note, withQuote: !open }),
       h(NoteMeta, { note, withScope }),
       h(FoundBy, { cues }),
     ),
@@ -66,7 +71,7 @@ export const FoundBy = ({ cues = [] }) =>
 
 export function Quotes({ evidence }) {
   const session = useSession()
-  const open = ({ session: id, message }) => session.set({ conversation: { id, around: message } })
+  const open = ({ session: id, message }) => session.set({ opened: { view: 'conversation', id, around: message } })
   return evidence.map((item) =>
     h(Quote, { key: `${item.session} ${item.message}`, evidence: item, onOpen: () => open(item) }),
   )
@@ -76,7 +81,9 @@ function Details({ note: { id, scope, trust, text }, isLive }) {
   const session = useSession()
   const hasGlobal = useShared((state) => state.pulse.hasGlobal)
   const to = scope === 'global' ? 'project' : 'global'
-  const move = () => session.act('move', { id, to }, t(`panel.moved.${to}`))
+  const named = { note: short(text) }
+  const move = () => session.act('move', { id, to }, t(`panel.moved.${to}`, named))
+  const approve = () => session.act('approve', { ids: [id] }, t('panel.approved', named))
   const provenance = ({ evidence, history, cues = [] }) =>
     fragment(
       h('p.hint', null, t(`panel.trust.${trust}`)),
@@ -96,6 +103,7 @@ function Details({ note: { id, scope, trust, text }, isLive }) {
     h(
       'div.buttons',
       null,
+      isLive && trust === 'inferred' && h(Button, { onClick: approve }, t('panel.approve')),
       isLive && hasGlobal && h(Button, { onClick: move }, t(`panel.move.${to}`)),
       h(
         Button,

@@ -23,8 +23,7 @@ export function Notes({ scope, shelf, drafts }) {
     text: t(`panel.shelf.${value}`),
     extra: counts[value] > 0 && h('span.count', null, numberText(counts[value])),
   })
-  const add = () =>
-    session.draft(NEW, { text: '', ...drafts[NEW], scope, kind: KINDS.includes(shelf) ? shelf : 'facts' })
+  const add = () => session.draft(NEW, { text: '', ...drafts[NEW], kind: KINDS.includes(shelf) ? shelf : 'facts' })
   const row = (note) => h(NoteRow, { key: [note.scope, note.id, note.date, note.until].join(), note })
   const empty = { title: t('panel.noNotes'), hint: t(`panel.noNotes.${scope}`) }
   return fragment(

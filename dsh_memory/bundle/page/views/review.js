@@ -3,10 +3,30 @@ import { Banner, Button, single } from '../controls.js'
 import { loaded, useLoad } from '../loading.js'
 import { fragment, h, React } from '../react.js'
 import { useSession } from '../session.js'
-import { t, tOr } from '../words.js'
+import { short, t, tOr } from '../words.js'
 import { NoteMeta, Quotes } from './note.js'
+import { RemarkWords } from './remark.js'
+import { RunButton, Work } from './work.js'
 
-const DONE = { publish: 'panel.published', reject: 'panel.rejected' }
+const DONE = { reject: 'panel.rejected', approve: 'panel.approved', publish: 'panel.published' }
+
+/** A quoted note is in use already, so only held ones can be approved. */
+function Decisions({ items, suffix = '' }) {
+  const session = useSession()
+  return Object.keys(DONE).map((op) => {
+    const notes = items.filter(({ reason }) => reason || op !== 'approve').map(({ note }) => note)
+    const said = () =>
+      notes.length > 1 ? t(`${DONE[op]}.many`, { count: notes.length }) : t(DONE[op], { note: short(notes[0].text) })
+    const props = {
+      key: op,
+      'aria-label': t(`panel.${op}${suffix}`),
+      title: t(`panel.${op}.hint`),
+      disabled: notes.length === 0,
+      onClick: single(() => session.act(op, { ids: notes.map(({ id }) => id) }, said)),
+    }
+    return (suffix || notes.length > 0) && h(Button, props, t(`panel.${op}`))
+  })
+}
 
 export function Review({ pulse }) {
   const session = useSession()
@@ -16,17 +36,6 @@ export function Review({ pulse }) {
   // Only what is on the page counts: a note that arrives later has not been read.
   const chosen = shown.filter((id) => ticked.includes(id))
   const tick = (id, on) => setTicked(on ? [...chosen, id] : chosen.filter((other) => other !== id))
-  const decisions = (ids, suffix = '') =>
-    ['reject', 'publish'].map((op) => {
-      const onClick = single(() => session.act(op, { ids }, t(DONE[op], { count: ids.length })))
-      const props = {
-        key: op,
-        tone: suffix && op === 'publish' ? 'primary' : undefined,
-        disabled: ids.length === 0,
-        onClick,
-      }
-      return h(Button, props, t(`panel.${op}${suffix}`))
-    })
   const group = (name, items) =>
     items.length > 0 &&
     h(
@@ -39,16 +48,26 @@ export function Review({ pulse }) {
         null,
         items.map((item) => {
           const { id, scope } = item.note
-          return h(Candidate, { key: `${scope} ${id}`, ...item, on: chosen.includes(id), tick }, decisions([id]))
+          const props = { key: `${scope} ${id}`, ...item, on: chosen.includes(id), tick }
+          return h(Candidate, props, h(Decisions, { items: [item] }))
         }),
       ),
     )
+  const accept = h(Button, { onClick: () => session.act('accept', {}, t('panel.accepted')) }, t('panel.accept'))
+  const unchecked = load.data?.unchecked
+  const recheck = unchecked ? t('panel.unchecked', { count: unchecked }) : t('panel.recheckHeld')
+  const notices = fragment(
+    !pulse.accepted && h(Banner, { action: accept }, t('panel.unaccepted')),
+    (unchecked > 0 || pulse.held > 0) &&
+      h('div.toolbar', null, h('p.hint.grow', null, recheck), h(RunButton, { kind: 'recheck' })),
+    pulse.work?.kind === 'recheck' && h(Work, pulse.work),
+  )
   const all = {
     type: 'checkbox',
     checked: chosen.length === shown.length,
     onChange: ({ target }) => setTicked(target.checked ? shown : []),
   }
-  const show = ({ items }) =>
+  const show = ({ items, more }) =>
     fragment(
       h(
         'div.toolbar.sticky',
@@ -57,10 +76,13 @@ export function Review({ pulse }) {
           'label.check.grow',
           null,
           h('input', all),
-          chosen.length ? t('panel.selected', { count: chosen.length }) : t('panel.selectAll'),
+          t(chosen.length ? 'panel.selected' : more ? 'panel.selectShown' : 'panel.selectAll', {
+            count: chosen.length || shown.length,
+          }),
         ),
-        decisions(chosen, 'Selected'),
+        h(Decisions, { items: items.filter(({ note }) => chosen.includes(note.id)), suffix: 'Selected' }),
       ),
+      notices,
       group(
         'held',
         items.filter(({ reason }) => reason),
@@ -70,9 +92,8 @@ export function Review({ pulse }) {
         items.filter(({ reason }) => !reason),
       ),
     )
-  const accept = h(Button, { onClick: () => session.act('accept', {}, t('panel.accepted')) }, t('panel.accept'))
   return fragment(
-    !pulse.accepted && h(Banner, { action: accept }, t('panel.unaccepted')),
+    shown.length === 0 && notices,
     loaded(load, show, { title: t('review.nothing'), hint: t('panel.noReview') }),
   )
 }
@@ -95,8 +116,9 @@ function Candidate({ note, reason, evidence, conflicts, on, tick, children }) {
       h('span.text', null, note.text),
     ),
     reason && h('p.reason', null, t('review.heldBecause', { reason: tOr(`reason.${reason}`, reason) })),
+    h(RemarkWords, { note, withQuote: false }),
     h(Quotes, { evidence }),
     conflicts.map(conflict),
-    h('div.buttons', null, h('span.grow', null, h(NoteMeta, { note, withScope: true })), children),
+    h('div.buttons', null, h('span.grow.wide', null, h(NoteMeta, { note, withScope: true })), children),
   )
 }

@@ -5,14 +5,15 @@ import { loaded, useLoad } from '../loading.js'
 import { fragment, h, React } from '../react.js'
 import { useSession, useShared } from '../session.js'
 import { Marked } from '../text.js'
-import { dayText, speakerText, t } from '../words.js'
+import { dateText, dayText, speakerText, t } from '../words.js'
+import { AgentTag } from './conversation.js'
 import { LooseEditors } from './editor.js'
 import { FoundBy, NoteRow } from './note.js'
 
 const PAUSE_MS = 80
 const FRESH_MS = 1000
 const MAX_QUERY_CHARS = 8000
-const STRANDS = { diary: 'diary', letter: 'letters', daily: 'journals', dream: 'journals', weekly: 'journals' }
+const WRITINGS = ['diary', 'letter', 'daily', 'dream', 'weekly']
 
 export function SearchBox({ visible }) {
   const session = useSession()
@@ -43,7 +44,7 @@ export function SearchBox({ visible }) {
       session.call('typing').catch(() => {}) // the search that follows reports any trouble
     }
     if (!composing)
-      timer.current = setTimeout(() => session.set({ query: text, conversation: null }), text ? PAUSE_MS : 0)
+      timer.current = setTimeout(() => session.set({ query: text, opened: null }), text ? PAUSE_MS : 0)
   }
   const clear = () => {
     type('')
@@ -104,10 +105,11 @@ export function SearchResults({ query, beats }) {
 }
 
 /** What the session must show for a hit to be seen in its place, if it has one. */
-function placeOf({ id, source, scope, time, session }) {
-  if (session) return { conversation: { id: session, around: source === 'message' ? id : undefined } }
+function placeOf({ id, source, scope, time, session, text, matched }) {
+  if (session) return { opened: { view: 'conversation', id: session, around: source === 'message' ? id : undefined } }
   if (source === 'task') return { query: '', tab: 'tasks' }
-  return STRANDS[source] && time && { query: '', tab: 'days', scope, strand: STRANDS[source], day: time.slice(0, 10) }
+  const opened = { view: 'writing', scope, source, day: time?.slice(0, 10), passage: text, matched }
+  return WRITINGS.includes(source) && time && { opened }
 }
 
 function HitRow(hit) {
@@ -125,12 +127,13 @@ function HitRow(hit) {
         'span.meta',
         null,
         h(Tag, null, t(`source.${source}`)),
+        hit.session && h(AgentTag, { id: hit.session }),
         speaker && h('span', null, speakerText(speaker)),
         scope === 'global' && h('span', null, t('panel.scope.global')),
-        time && h('span', null, dayText(time.slice(0, 10))),
+        time && h('span', null, hit.session ? dateText(time) : dayText(time.slice(0, 10))),
       ),
       h(FoundBy, { cues }),
-      newer && h('span.meta', null, t('reply.newer', { text: newer.text })),
+      newer && h('span.reason.text', null, t('reply.newer', { text: newer.text })),
     ),
   )
 }

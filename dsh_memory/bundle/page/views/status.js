@@ -1,26 +1,28 @@
 // The Status tab: what waits, what it has cost, what went wrong, and the buttons that start work.
-import { Banner, Button, Tag } from '../controls.js'
+import { Banner, Tag } from '../controls.js'
 import { loaded, useLoad } from '../loading.js'
 import { fragment, h } from '../react.js'
-import { useSession } from '../session.js'
 import { numberText, t, timeText, tOr } from '../words.js'
+import { CancelButton, RunButton, Work } from './work.js'
 
 const JOBS = ['distill', 'daily', 'dream', 'weekly']
 const RUN_TONES = { ok: 'success', failed: 'danger' }
 
-export function Status({ pulse: { work, enabled } }) {
-  const session = useSession()
-  const start = (kind) => {
-    const props = { key: kind, tone: kind === 'distill' ? 'primary' : undefined, disabled: !enabled || work?.running }
-    return h(Button, { ...props, onClick: () => session.act('run', { kind }) }, t(`panel.run.${kind}`))
-  }
-  const controls = fragment(h('div.buttons.start', null, JOBS.map(start)), work && h(Work, work))
-  return loaded(useLoad('status'), ({ status, runs }) =>
+export function Status({ pulse: { work, booked, failing, vanished } }) {
+  const start = (kind) => h(RunButton, { key: kind, kind, tone: kind === 'distill' ? 'primary' : undefined })
+  const offered = vanished.map((path) => t('copy.vanished', { path })) // the panel has its own banner for these
+  const faults = Object.entries(failing).filter(([, code]) => code !== work?.error)
+  return loaded(useLoad('status'), ({ status, runs, recalled }) =>
     fragment(
-      status.last_error && !work?.text?.includes(status.last_error.message) && h(LastError, status.last_error),
-      status.warnings.map((text) => h(Banner, { key: text }, text)),
-      h(Figures, status),
-      controls,
+      faults.map(([job, code]) => h(Fault, { key: job, job, code, last: status.last_error })),
+      status.warnings.filter((text) => !offered.includes(text)).map((text) => h(Banner, { key: text }, text)),
+      h(Figures, { ...status, booked, recalled }),
+      status.waits.map((text) => h('p.hint', { key: text }, text)),
+      h('div.buttons.start', null, JOBS.map(start)),
+      work && h(Work, work),
+      booked > 0 &&
+        !work?.running &&
+        h('div.toolbar', null, h('p.hint.grow', null, t('panel.calling')), h(CancelButton)),
       h('h3.heading', null, t('panel.runs')),
       runs.length > 0 ? h('ul.lines', null, runs.map(run)) : h('p.hint', null, t('panel.noRuns')),
       h(Rejections, status),
@@ -41,41 +43,34 @@ export function Status({ pulse: { work, enabled } }) {
   )
 }
 
-const LastError = ({ code, time, message }) =>
-  h(Banner, { tone: 'danger' }, message, h('p.hint', null, t('panel.lastError', { code, time: timeText(time) })))
-
-const Figures = ({ pending_turns, set_aside, tokens, budget, calls }) =>
+const Fault = ({ job, code, last }) =>
   h(
-    'div.figures',
-    null,
-    h(
-      'div.card',
-      null,
-      h('p.hint', null, t('panel.pending')),
-      h('p.figure', null, numberText(pending_turns)),
-      set_aside > 0 && h('p.hint', null, t('panel.setAside', { count: set_aside })),
-    ),
-    h(
-      'div.card',
-      null,
-      h('p.hint', null, t('panel.tokens')),
-      h('p.figure', null, numberText(tokens), h('span.hint', null, ` / ${numberText(budget)}`)),
-      h('progress.progress', { value: tokens, max: budget || 1, 'aria-label': t('panel.tokens') }),
-      h('p.hint', null, t('panel.calls', { count: calls })),
-    ),
+    Banner,
+    { tone: 'danger' },
+    h('p', null, h('b', null, t(`panel.fault.${job}`))),
+    tOr(`model.${code}`, t('model.other', { code }), { code }),
+    last?.code === code && h('p.hint', null, t('panel.lastError', { code, time: timeText(last.time) })),
   )
 
-function Work({ kind, running, done, turns, failed, text }) {
-  if (!running) return h(Banner, { tone: failed ? 'danger' : 'success' }, text)
-  const counted = done < turns
-  const label = counted ? t('panel.distilling', { done, turns }) : t(`panel.running.${kind}`)
-  // Until a first batch is done there is no fraction to show.
-  const fraction = counted && done > 0 ? { value: done, max: turns } : {}
+const figure = (title, value, ...rest) =>
+  h('div.card', null, h('p.hint', null, t(title)), h('p.figure', null, value), ...rest)
+const hint = (key, count) => h('p.hint', null, t(key, { count: numberText(count) }))
+
+function Figures({ pending_turns, set_aside, tokens, booked, budget, calls, snapshot_tokens, recalled }) {
+  const spent = Math.max(tokens - booked, 0)
   return h(
-    'div.card',
-    { role: 'status' },
-    h('p', null, label),
-    h('progress.progress', { 'aria-label': label, ...fraction }),
+    'div.figures',
+    null,
+    figure('panel.pending', numberText(pending_turns), set_aside > 0 && hint('panel.setAside', set_aside)),
+    figure(
+      'panel.tokens',
+      fragment(numberText(spent), h('span.hint', null, ` / ${numberText(budget)}`)),
+      h('progress.progress', { value: spent, max: budget || 1, 'aria-label': t('panel.tokens') }),
+      hint('panel.calls', calls),
+      booked > 0 && hint('panel.booked', booked),
+    ),
+    figure('panel.snapshotTokens', numberText(snapshot_tokens), h('p.hint', null, t('panel.snapshotTokens.hint'))),
+    figure('panel.recallTokens', numberText(recalled), h('p.hint', null, t('panel.recallTokens.hint'))),
   )
 }
 
