@@ -88,7 +88,7 @@ def _turns(source: ImportSource, progress: Progress) -> Iterator[Turn]:
             yield from read(path, source, partial(lambda start, at: progress(start + at, total), done))
         except DshMemoryError as error:
             source.leave_out(error.notice)
-        done += sizes[path]
+        progress(done := done + sizes[path], total)
 
 
 def _admitted(context: Context, said: Iterator[Turn], counts: ImportCounts) -> Iterator[list[Logged]]:

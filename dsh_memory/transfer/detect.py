@@ -10,7 +10,7 @@ from typing import Literal
 from msgspec import Struct
 
 from dsh_memory.core.context import Context
-from dsh_memory.i18n import DshMemoryError
+from dsh_memory.i18n import DshMemoryError, Notice
 from dsh_memory.store import outside_files
 from dsh_memory.store.layer import DREAMS, PUBLISHED
 from dsh_memory.transfer import (
@@ -75,7 +75,8 @@ def _messages(context: Context, path: Path, reader_of: Callable[[Path], Read | N
         return ImportSource("conversations", files={path: transcript})
     if faults:
         raise DshMemoryError("import.unknown", path=f"{context.explain(faults[0])} {path.name}")
-    return ImportSource("messages", files={path: from_jsonl.turns})
+    remarks = [] if path.stat().st_size else [Notice("import.empty", {"path": str(path)})]
+    return ImportSource("messages", remarks=remarks, files={path: from_jsonl.turns})
 
 
 def read(context: Context, path: Path, choices: Choices, reader_of: Callable[[Path], Read | None]) -> ImportSource:

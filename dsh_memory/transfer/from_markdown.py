@@ -8,7 +8,7 @@ from textwrap import dedent
 
 from msgspec.structs import replace
 
-from dsh_memory.i18n import DshMemoryError, Notice
+from dsh_memory.i18n import DshMemoryError
 from dsh_memory.store import ledger, markdown, notes, outline, outside_files, passages
 from dsh_memory.store.layer import MAX_MARKDOWN_BYTES, PUBLISHED, Layer
 from dsh_memory.store.records import Note
@@ -70,8 +70,8 @@ def _add(imported: ImportSource, target: Layer, name: str, path: Path, neighbour
     file, reading = File(PurePosixPath(name), re.sub(r"\r\n?", "\n", text), neighbours), Reading(text)
     for known in _FORMATS:
         if found := known.read(file):
-            reading, remark = found, Notice("import.format", {"name": known.NAME})
-            imported.remarks += [] if remark in imported.remarks else [remark]
+            reading = found
+            imported.recognised(known.NAME)
             break
     reading = replace(reading, kind=reading.kind or own_kind or outline.kind_named(path.stem))
     if prose := reading.prose + _add_notes(part, target, name, reading):

@@ -71,6 +71,8 @@ def objects(path: Path, advance: Advance) -> Iterator[tuple[str, dict[str, Any] 
     names = export_names(path)
     with _opened(path) as file, zipfile.ZipFile(file) if names else nullcontext() as archive:
         for name in names or [""]:
+            if archive:  # to its checksum first: damage here garbles text, which a good copy could not put right
+                archive.open(name).seek(0, io.SEEK_END)
             for found in _items(archive.open(name) if archive else file):
                 advance(file.tell())
                 yield str(path / name), found

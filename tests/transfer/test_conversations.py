@@ -120,6 +120,14 @@ def test_an_export_that_was_cut_short_is_named_and_gives_what_it_has(cli, saved)
     assert (found["new"], len(found["left_out"])) == ({"messages": 2}, 1)
 
 
+def test_an_archive_that_fails_its_checksum_stores_no_garbled_text(world, cli, source):
+    with zipfile.ZipFile(path := source / "a.zip", "w", zipfile.ZIP_DEFLATED, compresslevel=0) as archive:
+        archive.writestr("conversations.json", json.dumps([chatgpt(f"c{n}") for n in range(200)]))
+    path.write_bytes(path.read_bytes().replace(b"Glaze", b"Blaze", 1))
+    assert "another copy" in cli("import", path)
+    assert contents(world.project) == {}
+
+
 def test_an_archive_past_the_limit_is_refused_unread(world, cli, source, monkeypatch):
     monkeypatch.setattr(streams, "MAX_UNPACKED_BYTES", 100)
     assert "4 GiB" in cli.error("import", packed(source / "a.zip", {"conversations.json": json.dumps([chatgpt("c")])}))

@@ -154,7 +154,7 @@ def test_the_same_words_under_two_headings_stay_two_notes(world, cli, tmp_path):
 
 
 def test_a_folder_whose_files_are_not_markdown_is_refused(cli, tmp_path):
-    assert "not Markdown" in cli.error("import", put(tmp_path / "chats", {"march.jsonl": "{}\n"}))
+    assert "no format that can be imported" in cli.error("import", put(tmp_path / "chats", {"march.jsonl": "{}\n"}))
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems have no such names")

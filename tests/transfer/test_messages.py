@@ -98,3 +98,7 @@ def test_a_forgotten_phrase_keeps_out_its_message_and_the_reply_to_it(world, cli
 def test_another_apis_role_is_not_taken_for_a_persons_name(world, cli, jsonl, field, given, speaker):
     cli("import", jsonl({field: given, "time": GOOD["time"], "text": GOOD["text"]}))
     assert [hit.speaker for hit in world.memory.search("kiln")] == [speaker]
+
+
+def test_an_empty_file_is_named(cli, jsonl):
+    assert "chat.jsonl is empty" in cli("import", jsonl())
