@@ -1,6 +1,6 @@
 """How fast `Memory.recall` is beside FTS5, rank-bm25 and bm25s, as ratios in one run. Linux only.
 
-    python benchmarks/recall_speed.py [--data FOLDER] [--turns 100000] [--large 1000000] [--keep FOLDER]
+    python benchmarks/recall_speed.py [--data FOLDER] [--turns 100000] [--large 1000000] [--keep FOLDER] [--cpu]
 
 The turns are half Chinese and half English, over 1,000 days. They are made of invented words with Zipf frequencies or,
 with --data, of shuffled sentences from a recall data folder (see recall_quality.py), where no word is rare.
@@ -14,6 +14,7 @@ import json
 import os
 import random
 import re
+import resource
 import statistics
 import subprocess
 import sys
@@ -47,7 +48,7 @@ print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
 """
 BM25S_FROM_START = """
 import json, sys, bm25s
-from dsh_memory.search.terms import terms
+from dsh_memory.text.terms import terms
 index = bm25s.BM25.load(sys.argv[1], mmap=True, load_corpus=True, show_progress=False)
 index.retrieve([terms(message) for message in json.load(sys.stdin)], k=3, show_progress=False)
 """
@@ -115,10 +116,15 @@ def filled(folder: Path, text: Text, count: int) -> Memory:
     return memory
 
 
+def processor_time() -> float:
+    return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
 def seconds(action: Callable[..., object], *arguments: object) -> float:
-    started = time.perf_counter()
+    clock = processor_time if "--cpu" in sys.argv else time.perf_counter
+    started = clock()
     action(*arguments)
-    return time.perf_counter() - started
+    return clock() - started
 
 
 def percentile(times: Iterable[float], share: int) -> float:
@@ -221,6 +227,7 @@ def main() -> None:
     parser.add_argument("--turns", type=int, default=100_000)
     parser.add_argument("--large", type=int, default=1_000_000, help="0 leaves the large store out")
     parser.add_argument("--keep", type=Path, help="keep the stores here, and use them again")
+    parser.add_argument("--cpu", action="store_true", help="count processor time alone, as on a busy machine")
     options = parser.parse_args()
 
     def new_text() -> Text:

@@ -56,7 +56,7 @@ def may_see(context: Context, session: str | None) -> Keep:
     hidden = cache(partial(withheld, context))
 
     def keep(passage: Passage, layer: Layer) -> bool:
-        if session is not None and not hidden(layer).isdisjoint(_names(passage)):
+        if session is not None and hidden(layer) and not hidden(layer).isdisjoint(_names(passage)):
             return False
         is_draft = passage.source == "episode" and not passage.recallable
         if is_draft and passage.time and layer.settings.raw_enabled and is_logged(layer, passage.time.date()):
@@ -159,7 +159,7 @@ def _turns_of(evidence: Iterable[Evidence]) -> set[str]:
 def may_recall(context: Context, session: str, today: dt.date) -> Keep:
     """What automatic recall may bring up, whatever the conversation has been given."""
     visible, book_of = may_see(context, session), cache(notes.read)
-    unwanted = [muted(context), *map(_deleted_by_hand, context.layers)]
+    unwanted = [found for found in (muted(context), *map(_deleted_by_hand, context.layers)) if found]
 
     def keep(passage: Passage, layer: Layer) -> bool:
         if passage.source == "note":

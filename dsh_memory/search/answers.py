@@ -9,7 +9,7 @@ from msgspec import Struct
 from dsh_memory.search import dedupe, exchanges
 from dsh_memory.search.excerpt import Match, excerpt
 from dsh_memory.search.exchanges import is_bare_question
-from dsh_memory.search.gate import DISTILLED, Gate, passes, says_something
+from dsh_memory.search.gate import BAR_FOR_RULES, DISTILLED, Gate, says_something
 from dsh_memory.search.query import Query, term_weights
 from dsh_memory.search.ranking import Ranking
 from dsh_memory.search.reader import Keep, Reader
@@ -84,10 +84,10 @@ def _fitting(gate: Gate, scorer: Scorer, candidates: list[ScoredPassage], limit:
     for is_distilled in (True, False):
         alike = _near_the_best([c for c in candidates if (c.row.passage.source in DISTILLED) is is_distilled])
         fits = sorted(((gate.fit(scorer, c), c) for c in alike), key=lambda pair: -pair[0] * pair[1].score)
-        # When the best hit is a rule, its occasion has come, and so has that of the rules beside it.
-        is_occasion = any(c.row.passage.is_rule and passes(c, fit) for fit, c in fits[:1])
-        alone = len({candidate.exchange for candidate in alike}) <= _FEW
-        chosen += (c for fit, c in fits if passes(c, fit, alone=alone) or (is_occasion and c.row.passage.is_rule))
+        # Only when the best hit is a rule has its occasion come, and then so has that of the rules beside it.
+        rules = [fit for fit, c in fits if c.row.passage.is_rule and alike[0].row.passage.is_rule]
+        is_occasion, alone = max(rules, default=0) >= BAR_FOR_RULES, len({c.exchange for c in alike}) <= _FEW
+        chosen += (c for fit, c in fits if gate.passes(c, fit, alone=alone) or (is_occasion and c.row.passage.is_rule))
     return dedupe.distinct(chosen, limit)[0]
 
 
@@ -98,7 +98,7 @@ def _near_the_best(candidates: list[ScoredPassage]) -> list[ScoredPassage]:
 
 def _convinces(gate: Gate, scorer: Scorer, candidate: ScoredPassage) -> bool:
     back = gate.looks_back(scorer)
-    return passes(candidate, gate.fit(scorer, candidate, looking_back=back), looking_back=back)
+    return gate.passes(candidate, gate.fit(scorer, candidate, looking_back=back), looking_back=back)
 
 
 def _is_echo(candidate: ScoredPassage, asked: set[str]) -> bool:

@@ -21,7 +21,7 @@ from dsh_memory.text.terms import RUN, characters, normalise, simplified, spaced
 BAR = 1.15  # for a turn not yet distilled, or other prose, in which many words meet by chance
 BAR_WHEN_DISTILLED = 0.77
 BAR_FOR_RULES = 0.28  # to break a rule costs more than to be reminded of it needlessly
-ALONE = 0.7  # of the bar. Where many passages match, the words are merely those of the project
+EASED = 0.7  # of the bar
 BAR_WHEN_PERSONAL = 0.3
 BAR_BY_MEANING = 0.35
 EVERYDAY_WORTH = 0.2
@@ -31,7 +31,7 @@ PRESENT = 1.5  # a term that counts two thirds, as a question's does for its ans
 PRESENT_WHEN_DISTILLED = 2  # and so is a cue
 DISTILLED = ("note", "episode", "task")
 _WHOLE_CHARS = 400
-_PERSONAL_CHARS = 150
+_QUESTION_CHARS = 150  # anything longer is an account of some work, with an "I" or a "we" in it
 _SMALL_TALK_CHARS = 40
 _IMAGINED_PASSAGES = 500  # so that in a store of five notes a word that occurs once is rare
 
@@ -44,7 +44,7 @@ _PAST = re.compile(
 )
 _OWN_AFFAIRS = re.compile(
     r"""\b(?:my|our|we|did|was|were|(?:have|had|am)\ i|(?<!how\ )do\ i|he|she|his|her)\b
-    | (?<![帮给请])我(?![想要该应能可怎如问没不]) | 咱|那个|那位|[他她]""",
+    | (?<![帮给请])我(?![不没]?太?[想要该应能可怎如问会懂知明看]) | 咱|那个|那位|[他她]|过[哪什啥几]""",
     re.IGNORECASE | re.VERBOSE,
 )
 _ACKNOWLEDGED = re.compile(r"\b(?:got it|noted|understood|will do|done|no problem)\b|记[下住]了|好嘞", re.IGNORECASE)
@@ -52,7 +52,7 @@ _ACKNOWLEDGED = re.compile(r"\b(?:got it|noted|understood|will do|done|no proble
 _REQUEST = re.compile(
     r"\bhow (?:to|(?:do|can|should|would) (?:i|you)|(?:can|should) we)\b"
     r"|\b(?:can|could|would|will) you\b(?! tell)"
-    r"|(?:^|\W|你)[能会](?!告诉)",
+    r"|(?:(?:^|\W|你)能|你会)(?!告诉)",
     re.IGNORECASE,
 )
 
@@ -71,11 +71,13 @@ class Gate:
         # "The export died again. Any idea why?" has its subject outside its question.
         sentences = list(dict.fromkeys([*query.focus, *[query.plain] * (len(query.plain) <= _WHOLE_CHARS)]))
         self._own_subject: set[str] = set()  # "is it raining?" only looks like a follow-up
+        last, asks = query.focus[-1], [(sentence, _is_personal(sentence)) for sentence in sentences]
         if query.leans_on:
             self._own_subject = {t for unit in _units(query.plain, set()) if not unit.everyday for t in unit.terms}
-            sentences = [*sentences, *(f"{earlier} {query.focus[-1]}" for earlier in query.leans_on)]
-        self._asks = [(units, _is_personal(s)) for s in sentences if (units := _units(s, query.date_terms))]
-        self._asks_about_days = any(first < query.today for first, _ in query.spans) and is_question(query.focus[-1])
+            asks += [(f"{earlier} {last}", _is_personal(earlier) or _is_personal(last)) for earlier in query.leans_on]
+        self._asks = [(units, personal) for s, personal in asks if (units := _units(s, query.date_terms))]
+        self._asks_about_days = any(first < query.today for first, _ in query.spans) and is_question(last)
+        self._inquires, self._is_own = _inquires(query.plain), any(personal for _, personal in asks)
 
     @property
     def is_small_talk(self) -> bool:
@@ -97,6 +99,7 @@ class Gate:
         held, missing, counts = 0.0, 0.0, candidate.counts
         present = PRESENT_WHEN_DISTILLED if candidate.row.passage.source in DISTILLED else PRESENT
         has_all = all(not counts.keys().isdisjoint(unit.terms) for unit in units)  # then its length does not matter
+        is_vague = all(unit.everyday for unit in units)
         for unit in units:
             size = unit.size * ((EVERYDAY_WORTH_WHEN_PERSONAL if personal else EVERYDAY_WORTH) if unit.everyday else 1)
             if unit.terms[0] in scorer.speakers:
@@ -113,18 +116,18 @@ class Gate:
             worth = size * _specificity(scorer.frequencies, term, scorer.total)
             held += worth * share
             missing += worth * (1 - share)
-        if self._asks_about_days and candidate.dated:
+        # The day counts if the question is about people or about nothing else. 上月 may be a slip of 页面上/月份.
+        if self._asks_about_days and candidate.dated and (self._is_own or scorer.speakers or is_vague):
             held += 0.5
         return held / math.sqrt(max(held + UNMATCHED * missing, 1))
 
-
-def passes(candidate: ScoredPassage, fit: float, *, looking_back: bool = False, alone: bool = False) -> bool:
-    """A passage is `alone` when hardly any other of its sort comes near it."""
-    passage = candidate.row.passage
-    bar = BAR_FOR_RULES if passage.is_rule else BAR_WHEN_DISTILLED if passage.source in DISTILLED else BAR
-    if alone and not passage.is_rule:
-        bar *= ALONE
-    return fit >= (BAR_WHEN_PERSONAL if looking_back else bar) or candidate.closeness >= BAR_BY_MEANING
+    def passes(self, candidate: ScoredPassage, fit: float, *, looking_back: bool = False, alone: bool = False) -> bool:
+        """A passage is `alone` when hardly any other comes near it: where many match, the words are the project's."""
+        is_distilled = candidate.row.passage.source in DISTILLED
+        bar = BAR_WHEN_DISTILLED if is_distilled else BAR
+        if alone or (self._inquires and not is_distilled):  # a question may be answered by a turn, an order seldom
+            bar *= EASED
+        return fit >= (BAR_WHEN_PERSONAL if looking_back else bar) or candidate.closeness >= BAR_BY_MEANING
 
 
 def says_something(candidate: ScoredPassage) -> bool:
@@ -140,11 +143,11 @@ def _specificity(frequencies: Mapping[str, int], term: str, total: int) -> float
 
 
 def _is_personal(sentence: str) -> bool:
-    if _PAST.search(sentence):
-        return True
-    if len(sentence) > _PERSONAL_CHARS:
-        return False  # any longer account of some work has an "I" or a "we" in it
-    return is_question(sentence) and bool(_OWN_AFFAIRS.search(sentence)) and not _REQUEST.search(sentence)
+    return bool(_PAST.search(sentence) or (_inquires(sentence) and _OWN_AFFAIRS.search(sentence)))
+
+
+def _inquires(text: str) -> bool:
+    return len(text) <= _QUESTION_CHARS and is_question(text) and not _REQUEST.search(text)
 
 
 def _units(sentence: str, skipped: set[str]) -> list[_Unit]:

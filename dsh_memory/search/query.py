@@ -10,17 +10,18 @@ from msgspec import Struct
 from dsh_memory.search import weights as w
 from dsh_memory.text import envelope
 from dsh_memory.text.query_dates import Span, named_days
-from dsh_memory.text.stopwords import STOP_CHARACTERS, STOP_WORDS
+from dsh_memory.text.stopwords import SMALL_TALK, STOP_CHARACTERS, STOP_WORDS
 from dsh_memory.text.strings import clip
 from dsh_memory.text.terms import WORD, characters, normalise, simplified, terms
 
 MAX_QUERY_CHARS = 8000
 _SENTENCE_CHARS = 200
 _FOLLOW_UP_CHARS = 60
+_COURTESIES = frozenset(SMALL_TALK.split())
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。?!])(?=\w)(?:(?<=。)|(?![\x00-\x7f]))|\n+")
 _QUESTION = re.compile(
     r"""\?\W*$ | ^\W*(?:wh(?:at|en|ere|ich|o|y)|how|did|do\ (?:i|we|you)|remind\ me|tell\ me)\b
-    | 什么|啥|哪|多少|多[大久高长]|几[个点号月岁天]|怎么|谁|来着|[吗呢]\W*$""",
+    | 什么|啥|哪|多少|多[大久高长]|几[个点号月岁天]|怎么|谁|来着|是不是|有没有|[吗呢]\W*$""",
     re.IGNORECASE | re.VERBOSE,
 )
 _FOLLOW_UP = re.compile(
@@ -56,12 +57,9 @@ def parse(text: str, today: dt.date, *, prefix: bool = False, previous: str = ""
     is_prose = _is_prose(plain)
     weights = term_weights(asked, with_characters=is_prose)
     spans, phrases = named_days(asked, today)
-    date_terms: set[str] = set()
-    for phrase in phrases:
-        named = term_weights(phrase).keys() & weights.keys()
-        for term in named - date_terms if is_prose else ():
-            weights[term] *= w.CALENDAR_WORD if re.search(r"\d", phrase) else w.RELATIVE_WORD
-        date_terms |= named
+    date_terms = term_weights("\n".join(phrases)).keys() & weights.keys()
+    relative = term_weights("\n".join(phrase for phrase in phrases if is_prose and not re.search(r"\d", phrase)))
+    weights |= {term: weights[term] * w.RELATIVE_WORD for term in date_terms.intersection(relative)}
     if len(asked) < len(plain):
         weights = _scaled(term_weights(plain, with_characters=False), w.BACKGROUND) | weights
     leans_on = []
@@ -81,12 +79,9 @@ def only_asks(text: str) -> bool:
     """Whether `text` is a short question and nothing besides. Before a comma there may be news."""
     if len(text) > 2 * _SENTENCE_CHARS:
         return False
-    clauses = [
-        clause for sentence in _SENTENCE_END.split(_tidy(text)) for clause in sentence.split(",") if terms(clause)
-    ]
-    return bool(clauses) and all(
-        _QUESTION.search(clause) and not clause.endswith((".", "。", "!")) for clause in clauses
-    )
+    clauses = (clause for sentence in _SENTENCE_END.split(_tidy(text)) for clause in sentence.split(","))
+    telling = [clause for clause in clauses if terms(clause) and clause.strip(" !.。").lower() not in _COURTESIES]
+    return bool(telling) and all(is_question(clause) and not clause.endswith((".", "。", "!")) for clause in telling)
 
 
 def term_weights(text: str, *, with_characters: bool = True) -> dict[str, float]:

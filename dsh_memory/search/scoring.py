@@ -24,7 +24,6 @@ _MOST_TERMS = 24
 _COMPLETIONS = 8
 _SHORTEST_STEM = 4
 _HEAD_CHARS = 300  # a time is looked for at the start of a long message only
-_RECENT_DAYS = 30
 _ASKS_WHEN = re.compile(
     r"\b(?:when|how long|wh(?:at|ich) (?:year|month|day|date|time))\b|什么时候|哪一?[年天]|几[月号点]|多久|何时", re.I
 )
@@ -110,18 +109,14 @@ class Scorer:
         _join_exchanges(candidates)
         for candidate in candidates:
             candidate.counts = self._counts(candidate)
-        zone = candidates[0].reader.layer.settings.zone
-        scores = self._bm25(candidates)
+        zone, scores = candidates[0].reader.layer.settings.zone, self._bm25(candidates)
         # Measured against the best match by words, so that meaning leads where they are weak and else only nudges.
         self._meaning_worth = self._meaning_worth or max(w.MEANING * max(scores), w.MEANING_ALONE * self.rarity(1))
         for candidate, score in zip(candidates, scores, strict=True):
-            day = day_of(candidate.row.passage, zone)
+            day = day_of(candidate.row.passage, zone) if self.query.spans else 0
             dated = candidate.dated = any(first <= day <= last for first, last in self.query.spans)
             score += self.day_worth * dated + self._meaning_worth * candidate.closeness
-            recency = 0.5 ** (abs(self.query.today - day) / _RECENT_DAYS)
-            candidate.score = (
-                score * (1 + w.NAMED_DAY * dated) * (1 + w.RECENT * recency) * self._prior(candidate.row.passage)
-            )
+            candidate.score = score * (1 + w.NAMED_DAY * dated) * self._prior(candidate.row.passage)
 
     def distilled(self, candidate: ScoredPassage) -> ScoredPassage | None:
         """A distilled turn's summary, judged by its own words; None if that may not be shown. Else `candidate`."""

@@ -9,7 +9,6 @@ IDF_POWER = 1.2
 # The weight of a query's term, where a plain word has 1.
 CHARACTER = 0.25  # a lone Han character
 BROKEN_PAIR = 0.4  # two characters of which one is grammar
-CALENDAR_WORD = 0.6  # the "May" of "8 May"
 RELATIVE_WORD = 0.1  # "yesterday" meant another day when it was written
 SPEAKER_NAME = 0.05  # people say each other's names, not their own
 BACKGROUND = 0.5  # outside the question of a longer message
@@ -28,7 +27,6 @@ NAMED_DAY = 0.7
 NAMED_SPEAKER = 0.8
 TELLS_WHEN = 0.1
 ANSWERS_WHEN = 0.4
-RECENT = 0.05
 NOTE = 0.5
 ARCHIVED = -0.3
 

@@ -27,7 +27,7 @@ COUNT = rf"\d{{1,3}}|an?|{'|'.join(NUMBER_WORDS)}"
 HAN_COUNT = r"(?:\d{1,3}|[一二两三四五六七八九十]{1,3})"
 HAN_WEEK = "(?:周|星期|礼拜)"
 # Chinese has no spaces, so a date must not begin inside a word: 目前/天气, 如今/年轻, 过去/年度, 马上/周末, 版本/月报.
-HAN_WORD_START = "(?!(?<=[目之以提当])前|(?<=[如至当])今|(?<=[过失])去|(?<=[马晚早线网])上|(?<=[基版])本)"
+HAN_WORD_START = "(?!(?<=[目之以提当])前|(?<=[如至当])今|(?<=[过失])去|(?<=[马晚早线网])上|(?<=[基版脚成日文样])本)"
 
 
 def month_of(word: str) -> int:

@@ -36,6 +36,7 @@ _WEEKDAY = rf"(?P<weekday>{WEEKDAY})\b"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?\b"
 _YEAR = r"(?P<year>(?:19|20)\d\d)(?!\d)"
 _AND_YEAR = rf"(?:,?\ ?(?:of\ )?(?:{_YEAR}|(?P<step>last|this)\ year\b))?"
+_WORD_END = "(?!(?<=周)[期围边]|(?<=月)[球亮饼]|(?<=年)[轻龄份])"  # nor end inside one: 这/周围, 减去/年龄
 _HINT = re.compile(rf"[0-9天日周月年期拜晚早]|\b(?:last|this|past|ago|tonight|{'|'.join(MONTHS)})|day\b")
 
 
@@ -86,7 +87,7 @@ def _rules() -> list[tuple[re.Pattern[str], _Rule]]:
         (r"(?P<step>[今去前])(?P<unit>年)", _period),
         ("|".join(map(re.escape, sorted(_DAYS_AGO, key=len, reverse=True))), _day),
     ]
-    return [(re.compile(f"{HAN_WORD_START}(?:{pattern})", re.VERBOSE | re.ASCII), rule) for pattern, rule in rules]
+    return [(re.compile(f"{HAN_WORD_START}(?:{form}){_WORD_END}", re.VERBOSE | re.ASCII), rule) for form, rule in rules]
 
 
 def _calendar(match: re.Match[str], today: dt.date) -> list[Span]:

@@ -48,8 +48,15 @@ def test_a_reply_is_found_by_what_was_done_for_it(shelf):
     assert shelf.found("reseed") == ["All set.\nrun make reseed-ledger"]
 
 
-def test_a_wrapper_around_every_message_matches_nothing(shelf):
-    wrapper = "[Chat Guest id:88001 2026-03-04 09:12 UTC] "
+@pytest.mark.parametrize(
+    "wrapper",
+    [
+        "[Chat Guest id:88001 2026-03-04 09:12 UTC] ",
+        "【飞书 Guest 用户ID：88001】",
+        "[09:12 UTC] [Guest user_id=88001] ",
+    ],
+)
+def test_a_wrapper_around_every_message_matches_nothing(shelf, wrapper):
     shelf.told(f"{wrapper}The ladder is red", f"{wrapper}We quarrelled about the rent", on="2026-03-04")
     assert shelf.found("Guest 88001 UTC") == []
     assert shelf.recalled(f"{wrapper}what is a good soup?") == []
@@ -61,6 +68,8 @@ def test_a_wrapper_around_every_message_matches_nothing(shelf):
     [
         ("Where did I leave the spare boat key last spring?", "The key is in the shed", "Where is my spare boat key?"),
         ("我的备用钥匙到底放在哪里了？", "钥匙在车库", "我的备用钥匙放哪了？"),
+        ("Hey, which gym locker is mine?", "My locker is 31", "What is my gym locker?"),
+        ("请问，我的备用钥匙是不是丢了", "钥匙在车库", "我的备用钥匙放哪了？"),
     ],
 )
 def test_an_unanswered_question_takes_no_place(shelf, earlier, told, asked):
@@ -83,8 +92,30 @@ def test_the_turn_behind_a_replaced_or_disputed_note_is_marked(world, verdict):
         assert stale and all("8300" in line for line in stale)
 
 
-@pytest.mark.parametrize("message", ["目前天气怎么样？", "马上周末了，有什么建议？", "线上月活怎么算？"])
-def test_a_word_that_only_holds_a_date_recalls_no_day(shelf, message):
+@pytest.mark.parametrize(
+    "message",
+    [
+        *("目前天气怎么样？", "马上周末了，有什么建议？", "线上月活怎么算？", "脚本周期怎么设置？"),
+        *("这周围有什么？", "页面上月份为什么显示乱码？", "上周股市为什么大跌？", "Who won the derby last week?"),
+    ],
+)
+def test_a_word_that_only_holds_a_date_or_a_question_about_the_world_recalls_no_day(shelf, message):
     for day in ("2026-03-10", "2026-03-04", "2026-02-12"):
         shelf.told("和妹妹大吵了一架", on=day)
     assert shelf.recalled(message) == []
+
+
+def test_a_cue_in_the_second_language_is_kept_after_a_dozen_in_the_first_and_is_named_in_the_reply(world):
+    world.memory.add("Dislikes synthetic fabrics", "prefs", cues=[*(f"cloth{n}" for n in range(20)), "沙发"])
+    assert [hit.cues for hit in world.memory.recall("推荐一款沙发").hits] == [("沙发",)]
+    assert "Found by its cues: 沙发" in world.command("search 沙发")
+    assert "沙发" not in world.memory.recall("推荐一款沙发").text
+
+
+@pytest.mark.parametrize(
+    ("told", "asked"),
+    [("会议室门禁卡由前台小周保管", "会议室门禁卡在哪？"), ("给你推荐《海街日记》这部电影", "你推荐过哪部电影？")],
+)
+def test_a_chinese_question_is_not_taken_for_a_request(shelf, told, asked):
+    shelf.told(told, "会议室在三楼", "门禁坏了", "电影院关门了", "推荐信写好了")
+    assert told in shelf.recalled(asked)
