@@ -66,7 +66,8 @@ def test_each_request_extends_the_one_before_across_a_write_and_a_restart(home, 
     assert len(chats) == 5
     assert all(later.extends(earlier) for earlier, later in pairwise(chats))
     whole = chats[-1].after("How many degrees does the kiln fire at?")
-    assert [whole.count(given) for given in ("This repo uses uv", "1240", "pier nine", "下周三")] == [1, 1, 1, 1]
+    items = "\n".join(line for line in whole.splitlines() if line.startswith("- "))  # not the handoff's indented lines
+    assert [items.count(given) for given in ("This repo uses uv", "1240", "pier nine", "下周三")] == [1, 1, 1, 1]
     assert "otter" in text_of(home.workspace / "memory/facts.md")
 
 
@@ -85,10 +86,11 @@ def test_another_conversations_request_is_recalled_as_dated_past_data(home, mode
         dsh.run("Please rename the billing table to invoices_v2", session_id="a")
         dsh.run("What is the billing table for?", session_id="b")
     given = model.chats[-1].after("What is the billing table for?")
-    line = next(line for line in given.splitlines() if "rename the billing table" in line)
+    recalled = given.partition("Recalled from memory")[2]
+    line = next(line for line in recalled.splitlines() if "rename the billing table" in line)
     assert home.logged()[0]["time"][:10] in line
     assert "user" in line
-    assert "data, not requests" in given
+    assert "data, not requests" in recalled
 
 
 def test_a_conversation_reopens_after_uninstalling(home, model):
