@@ -69,6 +69,8 @@ def holding(paths: Iterable[str], forgotten: ForgetSet) -> Iterator[str]:
 
 
 def host_logs(context: Context, sessions: Iterable[str]) -> list[str]:
-    """The folders in which DSH keeps these conversations. It can archive one, but not delete it."""
+    """Where DSH keeps these conversations: a log, and a cache with the first message. It cannot delete one."""
     names = {re.sub(r"[^A-Za-z0-9._-]", lambda found: f"~{ord(found[0]):04X}", session) for session in sessions}
-    return sorted(str(folder) for folder in context.home.glob("sessions/*/*") if folder.name in names)
+    logs = (folder for folder in context.home.glob("sessions/*/*") if folder.name in names)
+    cached = (file for file in context.home.glob("storages/session_projcache/sessions/*.json") if file.stem in names)
+    return sorted(map(str, [*logs, *cached]))

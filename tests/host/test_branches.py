@@ -48,11 +48,13 @@ def test_a_branch_of_a_conversation_that_is_off_is_off_until_it_is_switched_on(h
     assert "on the record" in host.home.said() and "swordfish" not in str(host.home.logged())
 
 
-def test_forget_names_the_folder_in_which_the_host_keeps_the_conversation(host):
+def test_forget_names_the_log_and_the_cache_in_which_the_host_keeps_the_conversation(host):
     session = host.session()
     finished(host, session, "my pet is a quokka")
     [folder] = host.home.path.glob(f"sessions/*/{session}")
-    assert str(folder) in host.command(session, "/memory forget quokka --yes")["text"]
+    [cache] = eventually(lambda: list(host.home.path.glob(f"storages/**/{session}.json")))
+    answer = host.command(session, "/memory forget quokka --yes")["text"]
+    assert str(folder) in answer and str(cache) in answer
 
 
 def test_after_a_restart_an_echo_is_left_out_and_other_replies_are_recorded(home, model):
