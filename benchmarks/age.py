@@ -13,6 +13,7 @@ import contextlib
 import datetime as dt
 import json
 import os
+import random
 import re
 import statistics
 import subprocess
@@ -22,6 +23,7 @@ import time
 from pathlib import Path
 
 AGES = {"month": 30, "decade": 3650}
+SLOW = ("idle_minute", "undo_a_distillation", "forget")  # these are run once
 OPERATIONS = {}
 
 
@@ -150,6 +152,12 @@ def undo(case):
 
 
 @operation
+def undo_a_distillation(case):
+    distillation(case)
+    return case.memory().undo
+
+
+@operation
 def why(case):
     memory = case.memory()
     assert memory.why(memory.notes(kind="decisions")[0].id).evidence
@@ -173,6 +181,39 @@ for tab, requests in {
     "status": ("status",),
 }.items():
     OPERATIONS[f"panel_{tab}"] = lambda case, requests=requests: case.panel(*requests)
+
+
+@operation
+def forget(case):
+    """With its preview, against `grep -r` over the same files, while turns are recorded. An old diary names it."""
+    runtime, secret, waits, done = case.runtime(), f"quokka{case.session}", [], threading.Event()
+
+    def grep():
+        before = sum(os.times()[2:4])
+        found = subprocess.run(["grep", "-rlF", secret, case.store], capture_output=True).stdout
+        return found, sum(os.times()[2:4]) - before
+
+    def chat():
+        while not done.wait(2):
+            case.session, start = os.urandom(8).hex(), time.perf_counter()
+            case.say(runtime, "Another turn")
+            waits.append(time.perf_counter() - start)
+
+    diary = random.choice(list((case.project / "memory/diary").iterdir()))
+    diary.write_text(diary.read_text("utf-8").replace("-->\n", f"-->\n{secret} ", 1), "utf-8")
+    case.say(runtime, f"My code is {secret}")
+    memory, floor = runtime.memory(case.project), min(grep()[1] for _ in range(2))
+    memory.add(f"My code is {secret}")
+    memory.search(secret)
+    threading.Thread(target=chat, daemon=True).start()
+    for dry_run in (True, False):
+        start = time.thread_time()
+        memory.forget(secret, dry_run=dry_run)
+        seconds = time.thread_time() - start
+        print(f"{'preview' if dry_run else 'erasing'} {seconds:.1f} s, {seconds / floor:.1f}× grep", file=sys.stderr)
+    done.set()
+    assert not grep()[0]
+    print(f"{len(waits)} turns meanwhile, the slowest {max(waits, default=0):.2f} s by the clock", file=sys.stderr)
 
 
 def run_here(name, store, profile):
@@ -208,6 +249,7 @@ def prepare(store, days):
             for job in ("index", "copy"):
                 memory.run_due(job)
             memory.snapshot()
+    run("panel_days", store)  # its very first visit reads every conversation's file
 
 
 def megabytes(paths):
@@ -234,7 +276,8 @@ def main():
     print("| | One month | Ten years | Ratio | Peak memory at ten years |\n|---|---|---|---|---|")
     for name in options.only or OPERATIONS:
         flags = ["--profile"] * options.profile
-        rounds = [[run(name, store, *flags) for store in stores] for _ in range(options.runs)]
+        runs = 1 if name in SLOW else options.runs
+        rounds = [[run(name, store, *flags) for store in stores] for _ in range(runs)]
         young, old = (statistics.median(pair[side][0] for pair in rounds) * 1000 for side in (0, 1))
         peak = max(pair[1][1] for pair in rounds)
         print(f"| {name} | {young:,.0f} ms | {old:,.0f} ms | {old / young:.1f}× | {peak:.0f} MB |", flush=True)

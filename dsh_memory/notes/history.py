@@ -60,12 +60,15 @@ def why(context: Context, note_id: str, scope: str | None = None) -> Provenance:
 
 def history(context: Context) -> Iterator[Revision]:
     """Newest first, and lazily."""
-    ids = [key for layer in context.layers for key in ledger.read(layer).change_ids()]
-    ids = sorted(dict.fromkeys(ids + sections.read(context.project).change_ids()), reverse=True)
-    start = 0
-    while page := ids[start : start + min(start + 10, 1000)]:
-        yield from _revisions(context, set(page))
-        start += len(page)
+    logs: list[ledger.Indexed | sections.Sections] = [*map(ledger.read, context.layers), sections.read(context.project)]
+    listed: set[str] = set()
+    while True:
+        limit = 2 * len(listed) + 10
+        page = set(sorted({key for log in logs for key in log.change_ids(limit)})[-limit:]) - listed
+        if not page:
+            return
+        yield from _revisions(context, page)
+        listed |= page
 
 
 def _revisions(context: Context, ids: set[str]) -> list[Revision]:

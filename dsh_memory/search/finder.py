@@ -139,6 +139,7 @@ class Finder:
 
     def rebuild(self, layers: Sequence[Layer], progress: Progress | None = None) -> None:
         for index in self._open(layers):
+            derived.drop_all(index.layer)
             index.afresh = index.path.exists()
         self.sync(layers, progress)
 

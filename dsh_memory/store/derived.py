@@ -6,6 +6,8 @@ Each piece names the state of the files that it came from, and is made afresh wh
 from __future__ import annotations
 
 import io
+import os
+import shutil
 import threading
 import zlib
 from collections import defaultdict
@@ -90,6 +92,11 @@ def _keep(path: Path, origin: _Origin, value: object) -> None:
         disk.replace(path, [_encode(origin), b"\n", _encode(value)], durable=False)
         if not origin.holds:  # a `forget` may have passed meanwhile
             path.unlink()
+
+
+def drop_all(layer: Layer) -> None:
+    shutil.rmtree(_folder(layer), ignore_errors=True)
+    layer.drop_caches()
 
 
 def drop_outdated(layer: Layer) -> None:
@@ -194,20 +201,21 @@ class Log(Generic[T]):
 
     def _attempt(self, use: Callable[[apsw.Connection, IO[bytes]], R]) -> R:
         while True:
-            stamp = self.layer.stamp(self._name)
-            connection = self._connect(stamp[1] if stamp else 0)
-            with self._open() as file, connection:
-                if self._stored(connection).stamp == stamp == self.layer.stamp(self._name):
+            file, stamp = self._open()
+            with file, self._connect(stamp[1] if stamp else 0) as connection:
+                if self._stored(connection).stamp == stamp:
                     return use(connection, file)
             self._read_on(connection)
 
-    def _open(self) -> IO[bytes]:
+    def _open(self) -> tuple[IO[bytes], disk.Stamp | None]:
+        """A log that cannot be read counts as missing."""
         try:
             with disk.explained(self.layer.root), suppress(FileNotFoundError, NotADirectoryError):
-                return open(self.layer.path(self._name), "rb")
+                file = self.layer.path(self._name).open("rb")
+                return file, disk.stamp_of(os.fstat(file.fileno()))
         except DshMemoryError as error:
             self.layer.warn(self._name, error.notice)
-        return io.BytesIO()
+        return io.BytesIO(), None
 
     def _connect(self, size: int) -> apsw.Connection:
         if size >= SMALL_BYTES and not (self._has_failed or self._path.exists()):
@@ -236,8 +244,8 @@ class Log(Generic[T]):
         """In one transaction, so that no reader takes a part of the log for the whole."""
         connection.execute("BEGIN IMMEDIATE")
         try:
-            old, stamp = self._stored(connection), self.layer.stamp(self._name)
-            with self._open() as self._file:
+            old, (self._file, stamp) = self._stored(connection), self._open()
+            with self._file:
                 if old.stamp != stamp:
                     self._index(connection, self._file, old, stamp)
             connection.execute("COMMIT")

@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import islice
 
 from msgspec.structs import replace
 
@@ -248,9 +249,11 @@ class Editor:
         excess = sum(1 for entry in self._files[name] if entry.text) - self.layer.settings.max_file_lines
         if excess <= 0:
             return
-        here = [note for note in self.live.values() if note.place != "overflowed" and self._homes(note) == [name]]
-        automatic = [note for note in here if note.trust in ("quoted", "inferred") and not note.is_rule]
-        for note in sorted(automatic, key=lambda note: note.date or dt.date.min)[:excess]:
+        kind = notes.kind_of(self.layer, name)
+        current = [note for note in self.live.values() if note.place == "current" and note.kind == kind]
+        automatic = [note for note in current if note.trust in ("quoted", "inferred") and not note.is_rule]
+        oldest = sorted(automatic, key=lambda note: note.date or dt.date.min)
+        for note in islice((note for note in oldest if self._homes(note) == [name]), excess):
             with suppress(DshMemoryError):  # a long file is better than a failed change
                 self.put("overflow", note, replace(note, place="overflowed"))
 

@@ -5,8 +5,10 @@ from __future__ import annotations
 import datetime as dt
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from functools import cached_property, partial
+from itertools import chain
 
 from msgspec.structs import replace
 
@@ -21,6 +23,7 @@ MAX_NOTE_CHARS = 2000
 PROJECT_MARK = "project"  # a line of the global list of projects, which is no note
 _ARCHIVE_NAME = re.compile(rf"archive/({'|'.join(KINDS)})-\d{{4}}\.md")
 _CASED = re.compile(r"(?<![\w-])--?[A-Za-z]\w*|(?:(?<=\d)|(?<=\d ))[A-Za-z]{1,3}\b", re.ASCII)
+_Sorted = tuple[dict[str, Note], list[Note]]
 _SOURCE_LINE = re.compile(r"\s*(来源[：:]|Source:|<!--)")
 
 
@@ -171,25 +174,44 @@ def is_hidden(note: Note, known: ledger.Ledger) -> bool:
 
 
 class Notebook:
-    """A layer's notes at one moment."""
+    """A layer's notes. Those of the archive, which grows with the years, are read only if they are asked for."""
 
-    def __init__(self, found: Iterable[Note], known: ledger.Ledger, accepted: bool) -> None:
-        self.live: dict[str, Note] = {}  # published, current or overflowed: what is still held to be true
-        self.retired: list[Note] = []  # replaced or expired; a note is here once for each period
+    def __init__(
+        self, found: Iterable[Note], known: ledger.Ledger, accepted: bool, archive: Callable[[], Iterable[Note]] = tuple
+    ) -> None:
+        self._known, self._accepted, self._archive = known, accepted, archive
+        self._first = self._sorted(found, {}, [])
+        self.in_use = newest_first([note for note in self._first[0].values() if note.place != "overflowed"])
+
+    def _sorted(self, found: Iterable[Note], live: dict[str, Note], retired: list[Note]) -> _Sorted:
+        known = self._known
         for note in found:
             if is_hidden(note, known):
                 continue
-            if not accepted and note.id not in known.vouched:
+            if not self._accepted and note.id not in known.vouched:
                 note = replace(note, trust="inferred")
             elif note.trust == "user" and note.id in known.quoted:
                 note = replace(note, trust="quoted")
             if note.place in ("replaced", "expired"):
-                self.retired.append(note)
-            elif self.live.setdefault(note.id, note).context != note.context:
-                note = among(note, self.live)
-                self.live.setdefault(note.id, note)
-        in_use = [note for note in self.live.values() if note.place != "overflowed"]
-        self.in_use = newest_first(in_use)
+                retired.append(note)
+            elif live.setdefault(note.id, note).context != note.context:
+                note = among(note, live)
+                live.setdefault(note.id, note)
+        return live, retired
+
+    @cached_property
+    def _all(self) -> _Sorted:
+        return self._sorted(self._archive(), dict(self._first[0]), list(self._first[1]))
+
+    @property
+    def live(self) -> dict[str, Note]:
+        """Published, current or overflowed: what is still held to be true."""
+        return self._all[0]
+
+    @property
+    def retired(self) -> list[Note]:
+        """Replaced or expired. A note is here once for each period."""
+        return self._all[1]
 
 
 def newest_first(notes: list[Note]) -> list[Note]:
@@ -204,7 +226,10 @@ def read(layer: Layer, *, as_written: bool = False) -> Notebook:
     accepted = as_written or layer.accepted
     version = [(name, layer.stamp(name)) for name in (*names, ledger.FILE, removals.FILE)]
 
+    def held_in(archive: bool) -> Iterable[Note]:
+        return chain.from_iterable(in_file(layer, name) for name in names if name.startswith("archive/") is archive)
+
     def build() -> Notebook:
-        return Notebook((note for name in names for note in in_file(layer, name)), ledger.read(layer), accepted)
+        return Notebook(held_in(False), ledger.read(layer), accepted, partial(held_in, True))
 
     return layer.cached(("notebook", accepted), version, build)

@@ -191,13 +191,13 @@ def _notes(layer: Layer, name: str) -> Iterator[Passage]:
             )
 
 
-def _cues(known: ledger.Ledger, found: list[Note]) -> dict[str, tuple[str, ...]]:
+def _cues(known: ledger.Indexed, found: list[Note]) -> dict[str, tuple[str, ...]]:
     """By note id. A line that was reworded by hand has those of the line that went, until it is given its own."""
     ids, homes = {note.id for note in found}, {(note.kind, note.place) for note in found}
-    cues = {key: known.cues[key] for key in ids & known.cues.keys()}
-    typed = [note for note in found if note.id not in known.latest and note.id not in known.cued]
-    expected = known.placed | (known.cued.keys() - known.latest.keys() - known.removed.keys()) if typed else set()
-    gone = (known.latest.get(key) or known.cued[key] for key in sorted(expected & known.cues.keys() - ids))
+    cues = known.among("cues", ids)
+    typed = [note for note in found if note.id not in known.recorded and note.id not in known.cued]
+    expected = known.placed | (known.cued.keys() - known.recorded - known.removed.keys()) if typed else set()
+    gone = (known.latest.get(key) or known.cued[key] for key in known.among("cues", sorted(expected - ids)))
     for old in islice((note for note in gone if (note.kind, note.place) in homes), _GUESSED_EDITS):
         words = set(terms(old.text))
         cues |= {new.id: known.cues[old.id] for new in typed if 2 * len(words & {*terms(new.text)}) > len(words)}

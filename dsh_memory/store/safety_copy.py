@@ -26,6 +26,7 @@ from dsh_memory.store.layer import DREAMS, PUBLISHED, Layer
 
 KEPT_FOR = dt.timedelta(days=30)
 _FEW_FILES = 500
+_PIECE_BYTES = 1 << 20
 _LISTING_SECONDS = 900  # between two looks at every file of a larger layer
 _SETTLING_SECONDS = 0.05
 _PASSING = re.compile(r"\.state/(lock|unfinished\.json|copy-\w+|scratch/.*)|(.*/)?\..*\.tmp")
@@ -171,11 +172,11 @@ def _update(layer: Layer, written: dict[str, _Growth], thorough: bool) -> None:
 def _copy(source: Path, target: Path, version: _Version, offset: int) -> None:
     with open(source, "rb") as file:
         file.seek(offset)
-        data = file.read(version[1] - offset)
-    if offset:
-        disk.append(target, data)
-    else:
-        disk.replace(target, data, locked=True, durable=False)
+        pieces = iter(lambda: file.read(min(_PIECE_BYTES, version[1] - file.tell())), b"")
+        if offset:
+            disk.append(target, b"".join(pieces))
+        else:
+            disk.replace(target, pieces, locked=True, durable=False)
     os.utime(target, ns=(version[0], version[0]))
 
 

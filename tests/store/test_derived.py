@@ -1,5 +1,6 @@
 """What is kept of large logs and note files must say what the files say."""
 
+import os
 import random
 from contextlib import suppress
 
@@ -99,6 +100,16 @@ def test_a_log_that_was_edited_by_hand_is_read_again(world):
     path = world.root / ledger.FILE
     path.write_bytes(path.read_bytes().replace(b'"ports"', b'"staging ports"'))
     assert ledger.read(world.context.project).topics[note.id] == "staging ports"
+
+
+def test_reindex_reads_even_an_edit_that_left_no_sign(world):
+    note = world.learn("The staging port is 8200", topic="ports")
+    path = world.root / ledger.FILE
+    before = path.stat()
+    path.write_bytes(path.read_bytes().replace(b'"ports"', b'"sport"'))
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    world.memory.reindex()
+    assert ledger.read(world.context.project).topics[note.id] == "sport"
 
 
 def test_a_half_written_line_counts_once_it_is_whole(world):
