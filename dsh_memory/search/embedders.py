@@ -47,11 +47,12 @@ def _onnx(model: str) -> Embed:
     options.intra_op_num_threads = 1  # it runs beside the user's own work
     graph = _model_file(model, _MODEL_FILES)
     name = next(name for name in _MODEL_FILES if Path(graph).as_posix().endswith(name))
-    _find(model, [f"{name}_data"])  # a large model's weights must lie beside it
+    if b".onnx_data" in Path(graph).read_bytes():  # a large model's weights must lie beside it
+        _model_file(model, [f"{name}_data"])
     session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
     inputs, outputs = ([each.name for each in side] for side in (session.get_inputs(), session.get_outputs()))
-    is_pooled = "sentence_embedding" in outputs
-    pooled = slice(None) if is_pooled else _pooling(model)
+    wanted = ["sentence_embedding"] if "sentence_embedding" in outputs else None
+    pooled = slice(None) if wanted else _pooling(model)
     prompts = _settings(model, "config_sentence_transformers.json").get("prompts") or {}
     prefixes = {True: prompts.get("query", ""), False: prompts.get("document") or prompts.get("passage", "")}
     if other := set(inputs) - {"input_ids", "attention_mask", "token_type_ids"}:
@@ -63,9 +64,7 @@ def _onnx(model: str) -> Embed:
         tokens = list(compress(encoded.ids, encoded.attention_mask))
         ids = np.array([tokens[:-1][:_MOST_TOKENS] + tokens[-1:]], np.int64)
         known = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        output = session.run(["sentence_embedding"] if is_pooled else None, {name: known[name] for name in inputs})[0][
-            0
-        ]
+        output = session.run(wanted, {name: known[name] for name in inputs})[0][0]
         vector = output[pooled].mean(axis=0) if output.ndim == 2 else output
         # To an English model all Chinese looks alike. A vector of zeros is near to nothing.
         return vector * (sum(token in unknown for token in tokens) <= _MOST_UNKNOWN * len(tokens))

@@ -226,3 +226,13 @@ def test_search_highlights_an_unfinished_word_and_waits_for_an_input_method(live
     expect(chat.panel).to_contain_text("Nothing matches.")
     chat.search.press("Escape")
     expect(chat.rows).to_have_count(50)
+
+
+def test_a_note_found_by_a_cue_says_so_and_lists_its_cues(live, visit):
+    live.memory.add("Never eats peanuts", "prefs", cues=["snack", "零食"])
+    chat = visit()
+    chat.open()
+    chat.search.fill("零食")
+    expect(chat.row("peanuts")).to_contain_text("Found by its cues: 零食")
+    chat.row("peanuts").click()
+    expect(chat.panel).to_contain_text("Also found by: snack, 零食")

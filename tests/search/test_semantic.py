@@ -149,8 +149,9 @@ def test_an_english_model_leaves_chinese_to_the_keywords(shelf):
     assert (status(shelf).vectors, shelf.memory.status().warnings) == (2, [])
 
 
-def test_a_passage_too_long_for_the_endpoint_is_cut_and_keeps_no_other_from_its_vector(shelf, endpoint):
-    shelf.told("The fence runs along the lane. " * 30)
+@pytest.mark.parametrize("long", ["The fence runs along the lane. " * 30, "篱笆沿着小路一直延伸到河边" * 200], ids=len)
+def test_a_passage_too_long_for_the_endpoint_is_cut_and_keeps_no_other_from_its_vector(shelf, endpoint, long):
+    shelf.told(long)
     assert shelf.found("car") == ["The automobile needs tyres"]
     assert (status(shelf).vectors, shelf.memory.status().warnings) == (4, [])
 
@@ -186,6 +187,7 @@ def test_a_local_model_pools_and_prefixes_as_its_files_say(local_model, monkeypa
     [
         ({"1_Pooling/config.json": {"pooling_mode_max_tokens": True}}, "max"),
         ({"modules.json": [{"type": "sentence_transformers.models.Dense"}]}, "Dense"),
+        ({"model.onnx": {"location": "model.onnx_data"}}, "model.onnx_data"),
     ],
 )
 def test_a_local_model_that_needs_more_is_refused_by_name(local_model, files, named):
