@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
 from msgspec import Struct
 
 from dsh_memory.core.model import ModelError, ModelReply
+from dsh_memory.store import disk
 
 _MAX_CHARS = 100_000
 _TAG = r"(?:\w{1,20}:)?(?:think|thinking|thoughts?|reasoning|reflection|analysis|scratchpad)"
@@ -101,7 +101,7 @@ def _read(span: _Span, keys: tuple[str, ...]) -> dict[str, Any]:
         while objects := [value for value in nested if isinstance(value, dict)]:
             for found in objects:
                 if found.keys() & set(keys):
-                    blank = [bool(_PLACEHOLDER.fullmatch(text)) for text in _strings(found)]
+                    blank = [bool(_PLACEHOLDER.fullmatch(text)) for text in disk.strings_in(found)]
                     return {} if sum(blank) * 2 > len(blank) else found
             nested = [value for found in objects for value in found.values()]
     return {}
@@ -118,11 +118,3 @@ def _decode(text: str) -> object:
         return json.loads(_TOKEN.sub(escaped, text), strict=False)
     except ValueError:
         return json_repair.loads(text)
-
-
-def _strings(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _strings(item)

@@ -14,8 +14,6 @@ from dsh_memory.i18n import DshMemoryError
 from dsh_memory.store import journal_archive, journals
 from dsh_memory.store.transaction import Transaction
 
-_WEEK = dt.timedelta(days=7)
-
 
 def _monday(day: dt.date) -> dt.date:
     return day - dt.timedelta(days=day.weekday())

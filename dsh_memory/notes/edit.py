@@ -12,7 +12,6 @@ from dsh_memory.core.context import Context
 from dsh_memory.i18n import DshMemoryError
 from dsh_memory.store import ledger, notes
 from dsh_memory.store.editor import Editor
-from dsh_memory.store.ledger import Author
 from dsh_memory.store.records import KINDS, Kind, Note
 from dsh_memory.text.redact import redact
 from dsh_memory.text.strings import one_line, well_formed
@@ -72,9 +71,9 @@ def find(context: Context, note_id: str, scope: str | None = None) -> Note:
 
 
 @contextmanager
-def _opened(context: Context, note: Note, author: Author, session: str = "") -> Iterator[tuple[Editor, Note]]:
+def _opened(context: Context, note: Note) -> Iterator[tuple[Editor, Note]]:
     """An editor, and the note as it stands under the lock. An id is a hash of the text, so a stale one is refused."""
-    with context.editing(author, [context.layer(note.scope)], session) as editors:
+    with context.editing("user", [context.layer(note.scope)]) as editors:
         editor = editors[note.scope]
         yield editor, pick(list(editor.live.values()), note.id)
 
@@ -120,7 +119,7 @@ def _reworded(old: Note, text: str, today: dt.date) -> Note:
 
 def edit(context: Context, note_id: str, text: str, scope: str | None = None) -> Note:
     text = checked_text(text)
-    with _opened(context, find(context, note_id, scope), "user") as (editor, old):
+    with _opened(context, find(context, note_id, scope)) as (editor, old):
         others = {key: note for key, note in editor.live.items() if key != old.id}
         new = notes.among(_reworded(old, text, editor.now.date()), others)
         if old.place != "published":
@@ -132,11 +131,9 @@ def edit(context: Context, note_id: str, text: str, scope: str | None = None) ->
     return new
 
 
-def remove(context: Context, note_id: str, scope: str | None = None, *, tool_session: str | None = None) -> Note:
+def remove(context: Context, note_id: str, scope: str | None = None) -> Note:
     note = find(context, note_id, scope)
-    if tool_session is not None and note.place == "published":
-        raise DshMemoryError("note.published", id=note.id)
-    with _opened(context, note, "user" if tool_session is None else "tool", tool_session or "") as (editor, old):
+    with _opened(context, note) as (editor, old):
         editor.put("remove", old, None)
     return note
 

@@ -20,6 +20,7 @@ _HEADING = "This error came up in an earlier conversation; the user did not type
 _CANDIDATES = 2000
 _OUTPUT_CHARS = 16_000
 _MOST_FIXES = 2
+_MOST_CHANGES = 50
 
 
 def _having(context: Context, groups: Sequence[Sequence[str]], keep: visibility.Keep) -> list[tuple[Work, Passage]]:
@@ -32,12 +33,12 @@ def _having(context: Context, groups: Sequence[Sequence[str]], keep: visibility.
     return sorted(found, key=lambda pair: (pair[0].time, pair[0].turn), reverse=True)
 
 
-def changes_to(context: Context, path: str, limit: int = 50) -> list[Work]:
+def changes_to(context: Context, path: str) -> list[Work]:
     """The turns that changed a file or something in a folder, newest first. The start of `path` may be left out."""
     groups = [terms(work.CHANGED), *([term] for term in set(terms(path)))]
     wanted = f"/{path.strip('/')}/"
     found = (done for done, _ in _having(context, groups, lambda *_: True) if not done.command)
-    return list(islice((done for done in found if any(wanted in f"/{name}/" for name in done.files)), limit))
+    return list(islice((done for done in found if any(wanted in f"/{name}/" for name in done.files)), _MOST_CHANGES))
 
 
 def known_fix(context: Context, session: str, text: str, seen: Window, budget: int) -> tuple[str, tuple[Given, ...]]:
