@@ -132,7 +132,7 @@ def run(
 
 
 def _size(context: Context, waiting: backlog.Backlog) -> list[str]:
-    daily, tokens = max(int(context.settings.daily_token_budget * backfill.BUDGET_SHARE), 1), waiting.tokens
+    daily, tokens = backfill.daily_tokens(context), waiting.tokens
     size = {"conversations": len(waiting.conversations), "turns": waiting.turns, "days": -(-tokens // daily)}
     return [context.say("import.size" if tokens else "import.noTurns", tokens=f"{round(tokens, -2):,}", **size)]
 

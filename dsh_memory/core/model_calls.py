@@ -77,6 +77,10 @@ def spend(context: Context) -> state.Spend:
     return state.load(_spend_file(context), state.Spend)
 
 
+def used_today(context: Context) -> state.Usage:
+    return spend(context).days.get(context.now().date(), state.Usage())
+
+
 def count_rejections(context: Context, reasons: Counter[str]) -> None:
     if reasons:
         with state.updating(_spend_file(context), state.Spend) as spent:

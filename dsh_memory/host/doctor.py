@@ -226,7 +226,7 @@ def _working_files(layer: Layer) -> list[str]:
 def _turns(layer: Layer, language: str) -> Found:
     waiting = [turn for known in turns.by_conversation(turns.pending(layer)).values() for turn in known]
     due = [turn for turn in waiting if not turns.awaits_choice(layer, turn[0])]
-    retries = state.load(layer.cache / "retries.json", state.Retries)
+    retries = state.retries(layer)
     limit = (dt.datetime.now(dt.timezone.utc) - _STUCK_AFTER).timestamp()
     # An imported turn is old from the start, so it is stuck once the queue has stood still.
     stood_still = (layer.stamp(turns.PENDING) or (0,))[0] / 1e9 < limit

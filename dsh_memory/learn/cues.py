@@ -27,8 +27,8 @@ def run(context: Context) -> None:
     if not (context.model and settings.notes_enabled and settings.distill_every_turns) or context.has_shared_audience:
         return
     waiting = [note for layer in context.layers for note in _waiting(context, layer)]
-    used = model_calls.spend(context).days.get(now.date(), state.Usage()).tokens if waiting else 0
-    if not waiting or used + _ANSWER_TOKENS > _BUDGET_SHARE * settings.daily_token_budget:
+    share = _BUDGET_SHARE * settings.daily_token_budget
+    if not waiting or model_calls.used_today(context).tokens + _ANSWER_TOKENS > share:
         return
     # A typed note was held with no model, so it goes to the one in the settings, or to the only one in use here.
     said = languages.said_lately(context)

@@ -37,6 +37,13 @@ def is_set_aside(known: Retries, turn: Sequence[Logged]) -> bool:
     return disk.digest(turn[0].key) in known.set_aside
 
 
+def is_waiting(context: Context, session: str, *, imported_only: bool = False) -> bool:
+    """Whether the conversation has a pending turn that has not been set aside."""
+    known = state.retries(context.project)
+    own = (turn for turn in pending_turns(context) if turn[0].session == session)
+    return any((turn[0].imported or not imported_only) and not is_set_aside(known, turn) for turn in own)
+
+
 def hurry(context: Context, session: str) -> None:
     """Make a conversation's turns so far due at once."""
     with state.updating_retries(context.project) as known:
@@ -174,6 +181,13 @@ def first_batch(waiting: list[_Turn], known: Retries) -> Batch:
     return batch
 
 
+def batches(waiting: list[_Turn]) -> Iterator[Batch]:
+    """One conversation's turns as they go to the model if nothing fails."""
+    while waiting:
+        yield (batch := first_batch(waiting, Retries()))
+        waiting = waiting[len(batch) :]
+
+
 def _company(turn: Sequence[Logged]) -> tuple[object, bool]:
     """A batch keeps to one model and one audience."""
     return turn[-1].route, bool(strangers.among(turn))
@@ -187,10 +201,8 @@ def _failed(context: Context, names: _Names, size: int, code: str) -> str:
         with state.updating_retries(context.project) as known:
             known.batch_turns[names.conversation] = (size + 1) // 2  # so that it may fit in the next short run
         return names.route
-    before, is_unclear = (
-        state.retries(context.project),
-        code not in (*model_calls.TURNED_AWAY, *model_calls.BATCH_FAULTS, "STORE"),
-    )
+    before = state.retries(context.project)
+    is_unclear = code not in (*model_calls.TURNED_AWAY, *model_calls.BATCH_FAULTS, "STORE")
     strikes = before.conversations.get(names.conversation, Backoff()).failures
     is_last_try = names.turn in before.set_aside or (
         strikes > 0 and size == 1 == before.batch_turns.get(names.conversation)

@@ -23,7 +23,7 @@ from dsh_memory.learn.briefing import Batch, shown_text
 from dsh_memory.store import disk, places, state, turns
 from dsh_memory.store.records import Logged
 
-BUDGET_SHARE = 0.7  # the rest of each day's budget is left to live conversations
+_BUDGET_SHARE = 0.7  # the rest of each day's budget is left to live conversations
 _WORK_SECONDS = 30  # then the other jobs of every project get their turn
 _REST_SECONDS = 10
 _COUNTING_SECONDS = 30
@@ -113,11 +113,7 @@ def _sessions(context: Context, project: str) -> list[HostSession]:
 
 def _batches(context: Context, told: list[list[Logged]]) -> Iterator[Batch]:
     unseen = {message.key for message in turns.unseen(context.project, (turn[0] for turn in told))}
-    waiting = [turn for turn in told if turn[0].key in unseen]
-    while waiting:
-        batch = queue.first_batch(waiting, state.Retries())
-        yield batch
-        waiting = waiting[len(batch) :]
+    return queue.batches([turn for turn in told if turn[0].key in unseen])
 
 
 def _admissible(context: Context, session: HostSession) -> list[list[Logged]]:
@@ -208,9 +204,7 @@ def _is_queued(context: Context, session: HostSession) -> bool:
     """Whether a batch of the conversation still waits for its model. Until it is through, that model gets no other."""
     with suppress(DshMemoryError):
         if own := _open(context, session):
-            retries = state.retries(own.project)
-            waiting = (turn for turn in queue.pending_turns(own) if turn[0].session == session.id)
-            return any(turn[0].imported and not queue.is_set_aside(retries, turn) for turn in waiting)
+            return queue.is_waiting(own, session.id, imported_only=True)
     return False
 
 
@@ -253,11 +247,15 @@ def _host_answers(context: Context) -> bool:
     return True
 
 
+def daily_tokens(context: Context) -> int:
+    """What may be spent on old conversations in a day."""
+    return max(int(context.settings.daily_token_budget * _BUDGET_SHARE), 1)
+
+
 def can_afford(context: Context, batch: Batch) -> bool:
-    budget = context.settings.daily_token_budget
-    used = model_calls.spend(context).days.get(context.now().date(), state.Usage()).tokens
+    budget, used = context.settings.daily_token_budget, model_calls.used_today(context).tokens
     # A batch that is larger than the share would never go, so it may have a day to itself.
-    return used + cost(context, batch) <= budget * (BUDGET_SHARE if used else 1)
+    return used + cost(context, batch) <= budget * (_BUDGET_SHARE if used else 1)
 
 
 def _feed(context: Context, session: HostSession, route: str, batch: Batch) -> None:

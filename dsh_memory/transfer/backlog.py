@@ -45,9 +45,7 @@ class Backlog(Struct):
             entry.days |= {message.time.date() for turn in said for message in turn}
             entry.end = max(entry.end, said[-1][-1].time.timestamp())
             self.turns += len(said)
-            while batch := queue.first_batch(said, state.Retries()) if said else []:
-                self.tokens += backfill.cost(context, batch)
-                said = said[len(batch) :]
+            self.tokens += sum(backfill.cost(context, batch) for batch in queue.batches(said))
 
 
 def _mark_of(turn: Sequence[Logged], name: str) -> Logged:
@@ -104,7 +102,7 @@ def _finish(context: Context, session: str, entry: _Conversation, deadline: floa
     layer = context.project
     while time.monotonic() < deadline and session in state.load(_file(context), Backlog).conversations:
         error, retries = queue.run(context, automatic=True).error, state.retries(layer)
-        if any(t[0].session == session and not queue.is_set_aside(retries, t) for t in queue.pending_turns(context)):
+        if queue.is_waiting(context, session):
             return error or model_calls.ELSEWHERE
         with context.changing(layer) as transaction:  # read under the lock, so that nothing forgotten is queued
             logged = (m for m in turns.of_session(layer, session, sorted(entry.days)) if m.imported)

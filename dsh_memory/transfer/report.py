@@ -55,7 +55,7 @@ def run_backfill(context: Context, action: str, *, here_only: bool) -> Backfill:
 
 
 def _estimate(context: Context, found: backfill.Estimate) -> list[str]:
-    daily = max(int(context.settings.daily_token_budget * backfill.BUDGET_SHARE), 1)
+    daily = backfill.daily_tokens(context)
     size = {"turns": found.turns, "conversations": found.conversations, "tokens": f"{round(found.tokens, -2):,}"}
     lines = [
         context.say("backfill.estimate", **size),
