@@ -131,6 +131,15 @@ class Context(Struct, kw_only=True):
     def excluded(self) -> exclusions.Exclusions:
         return exclusions.read(self.global_layer)
 
+    @property
+    def exclusions_version(self) -> object:
+        """Differs after a `forget` or a switch. Work that was done outside the lock is then out of date."""
+        return self.global_layer.stamp(exclusions.FILE)
+
+    def require_enabled(self) -> None:
+        if not self.settings.notes_enabled:
+            raise DshMemoryError("input.disabled")
+
     def layer(self, scope: str) -> Layer:
         if scope not in ("project", "global"):
             raise DshMemoryError("input.choice", name="scope", value=str(scope)[:40], allowed="project, global")
@@ -149,8 +158,7 @@ class Context(Struct, kw_only=True):
     @contextmanager
     def changing(self, layer: Layer) -> Iterator[transaction.Transaction]:
         """A transaction that stores something new, which the master switch forbids."""
-        if not self.settings.notes_enabled:
-            raise DshMemoryError("input.disabled")
+        self.require_enabled()
         home.introduce(layer, self.global_layer)
         with transaction.change(layer) as opened:
             yield opened

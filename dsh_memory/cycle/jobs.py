@@ -33,8 +33,7 @@ def run(
     """
     if kind not in KINDS:
         raise DshMemoryError("input.choice", name="kind", value=str(kind)[:40], allowed=", ".join(KINDS))
-    if not context.settings.notes_enabled:
-        raise DshMemoryError("input.disabled")
+    context.require_enabled()
     if day and day > context.now().date():
         raise DshMemoryError("cycle.future", day=str(day))
     job = JobRun(context, kind, "manual" if session is None else "tool", day, draft, session)

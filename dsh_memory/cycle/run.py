@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dsh_memory.core.context import Context
 from dsh_memory.cycle.report import JobInput, Report
 from dsh_memory.i18n import DshMemoryError
-from dsh_memory.store import exclusions, runs
+from dsh_memory.store import runs
 from dsh_memory.store.records import Route
 from dsh_memory.store.runs import JobKind, Origin
 from dsh_memory.store.transaction import Transaction
@@ -53,13 +53,13 @@ class JobRun:
 
     def begin(self) -> None:
         """Before any source is read. What an overtaken attempt drafted may hold something now forgotten."""
-        self._exclusions = self.context.global_layer.stamp(exclusions.FILE)
+        self._exclusions = self.context.exclusions_version
         self.report.skipped = []
         if self.report.is_draft:
             self.report.draft, self.report.eligible, self.report.made = "", [], 0
 
     def check(self) -> None:
-        if self.context.global_layer.stamp(exclusions.FILE) != self._exclusions:
+        if self.context.exclusions_version != self._exclusions:
             raise Overtaken
 
     @contextmanager

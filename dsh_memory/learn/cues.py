@@ -10,7 +10,7 @@ from dsh_memory.core import model_calls
 from dsh_memory.core.context import Context
 from dsh_memory.core.model import ModelError, ModelRequest
 from dsh_memory.learn import languages, proposals
-from dsh_memory.store import disk, exclusions, ledger, notes, state
+from dsh_memory.store import disk, ledger, notes, state
 from dsh_memory.store.layer import Layer
 from dsh_memory.store.records import Note, Route
 from dsh_memory.text.strings import shorten
@@ -65,7 +65,7 @@ def _waiting(context: Context, layer: Layer) -> list[Note]:
 
 def _ask(context: Context, batch: Sequence[Note], spoken: list[str], route: Route | None) -> bool:
     """Whether the model gave any cues. If so, the notes that it passed over are not asked about again either."""
-    before = context.global_layer.stamp(exclusions.FILE)
+    before = context.exclusions_version
     shown = {"notes": {n: shorten(note.text, 400) for n, note in enumerate(batch, 1)}, "languages": spoken}
     request = ModelRequest(model_calls.prompt_text("cues"), msgspec.json.encode(shown).decode(), _ANSWER_TOKENS, route)
     given = model_calls.ask(context, request, ("cues",), quiet=True).get("cues")
@@ -75,7 +75,7 @@ def _ask(context: Context, batch: Sequence[Note], spoken: list[str], route: Rout
         return False
     layers = [layer for layer in context.layers if any(note.scope == layer.scope for note in batch)]
     with context.editing("job", layers) as editors:
-        for note, cues in found.items() if context.global_layer.stamp(exclusions.FILE) == before else ():
+        for note, cues in found.items() if context.exclusions_version == before else ():
             if current := editors[note.scope].live.get(note.id):
                 editors[note.scope].put("cue", current, current, cues=cues)
     return True

@@ -17,7 +17,7 @@ from dsh_memory.learn import briefing, claims, handoff, proposals, task_events, 
 from dsh_memory.learn.admit import Outcome, admit
 from dsh_memory.learn.briefing import Batch
 from dsh_memory.learn.proposals import Answer, label
-from dsh_memory.store import episodes, exclusions, sections, tasks, turns
+from dsh_memory.store import episodes, sections, tasks, turns
 from dsh_memory.store.editor import Editor
 from dsh_memory.store.records import Logged
 
@@ -57,7 +57,7 @@ def distil(context: Context, batch: Batch, total: Distilled, *, is_retry: bool) 
     """Adds the outcome to `total`. Raises ModelError, leaving the turns pending; a failed check is made up later."""
     settings, messages = context.settings, [message for turn in batch for message in turn]
     system = model_calls.system_prompt("distil", settings.distill_prompt) + (_RETRY if is_retry else "")
-    before, route = context.global_layer.stamp(exclusions.FILE), messages[-1].route
+    before, route = context.exclusions_version, messages[-1].route
     known, earlier = claims.known_notes(context), briefing.earlier_reply(context, batch)
     prompt, tokens = briefing.prompt(context, batch, earlier, known), _ANSWER_TOKENS * (2 if is_retry else 1)
     request = ModelRequest(system, prompt, tokens, model_calls.route_for(context, route))
@@ -104,7 +104,7 @@ def summarise_turn(context: Context, turn: Sequence[Logged]) -> bool:
     """`episodeSummary: per-turn`. A turn is sent once, whatever comes of it. False if no model took it."""
     route = model_calls.route_for(context, turn[-1].route)
     request = ModelRequest(model_calls.prompt_text("episode"), briefing.prompt(context, [turn]), 300, route)
-    before, answer = context.global_layer.stamp(exclusions.FILE), Answer()
+    before, answer = context.exclusions_version, Answer()
     try:
         answer = proposals.read({"episodes": model_calls.ask(context, request, ("episodes",)).get("episodes")})
     except ModelError as error:
@@ -119,9 +119,7 @@ def summarise_turn(context: Context, turn: Sequence[Logged]) -> bool:
 def _is_overtaken(context: Context, messages: Sequence[Logged], exclusions_before: object) -> bool:
     """Whether something was forgotten while the model wrote, so that its answer may hold it."""
     waiting = {message.key for message in turns.pending(context.project)}
-    return context.global_layer.stamp(exclusions.FILE) != exclusions_before or any(
-        m.key not in waiting for m in messages
-    )
+    return context.exclusions_version != exclusions_before or any(m.key not in waiting for m in messages)
 
 
 def _store_prose(context: Context, editor: Editor, answer: Answer, batch: Batch) -> None:

@@ -53,8 +53,7 @@ def hurry(context: Context, session: str) -> None:
 def run(context: Context, *, automatic: bool) -> Distilled:
     """Distil and check what is due or, on request, everything."""
     total = Distilled()
-    if not context.settings.notes_enabled:
-        raise DshMemoryError("input.disabled")
+    context.require_enabled()
     if turns.pending(context.project) or late_checks.due(context, automatic):
         try:
             with _one_host(context, wait=not automatic):
@@ -75,8 +74,7 @@ def run(context: Context, *, automatic: bool) -> Distilled:
 def check_again(context: Context) -> Distilled:
     """Check every unchecked and held note now."""
     total = Distilled()
-    if not context.settings.notes_enabled:
-        raise DshMemoryError("input.disabled")
+    context.require_enabled()
     if recheck.unchecked(context, with_held=True):
         with _one_host(context, wait=True):
             total.error = late_checks.run(context, recheck.unchecked(context, with_held=True), total, insist=True)

@@ -15,7 +15,7 @@ from dsh_memory.learn import capture, claims, distil, task_events
 from dsh_memory.learn.admit import Outcome, admit
 from dsh_memory.learn.claims import Grounded
 from dsh_memory.learn.proposals import Proposal
-from dsh_memory.store import exclusions, ledger, notes, tasks, turns
+from dsh_memory.store import ledger, notes, tasks, turns
 from dsh_memory.store.ledger import Change
 from dsh_memory.store.records import Evidence, Logged, Note, Route
 from dsh_memory.store.tasks import TaskEvent
@@ -65,7 +65,7 @@ def has_ended(context: Context, item: Item) -> bool:
 
 def check(context: Context, items: Sequence[Item], total: distil.Distilled) -> None:
     """`items` are of one conversation. Raises ModelError, leaving the rest of them as they are."""
-    before, known = context.global_layer.stamp(exclusions.FILE), claims.known_notes(context)
+    before, known = context.exclusions_version, claims.known_notes(context)
     messages = _conversation(context, [said for item in items for said in evidence_of(item)])
     groups: dict[Route | None, list[tuple[Item, Grounded | task_events.GroundedTask]]] = {}
     for item in items:
@@ -136,7 +136,7 @@ def _settle_note(
         editor = editors[made.note.scope]
         current = editor.live.get(made.note.id) if made.doubt else made.note
         is_as_seen = (editor.doubts if made.doubt else editor.held).get(made.note.id) == made
-        if not current or not is_as_seen or context.global_layer.stamp(exclusions.FILE) != before:
+        if not current or not is_as_seen or context.exclusions_version != before:
             return
         without = replace(current, trust=made.doubt.trust) if made.doubt and made.doubt.trust else None
         editor.put("check", current, without)

@@ -29,8 +29,7 @@ def store_import(
 ) -> ImportCounts:
     """All but the messages is one change, which a damaged file refuses as a whole. The messages follow in parts."""
     counts, parts = ImportCounts(), imported.parts
-    if not context.settings.notes_enabled:
-        raise DshMemoryError("input.disabled")
+    context.require_enabled()
     here = context.global_layer.records(exclusions.FILE, Exclusion)
     brought = list(dict.fromkeys(entry for part in parts for entry in part.exclusions))
     own, theirs = set(here), set(brought)

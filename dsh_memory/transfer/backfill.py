@@ -75,8 +75,7 @@ def plan(context: Context) -> Plan:
 def _host(context: Context) -> Host:
     if context.host is None:
         raise DshMemoryError("backfill.noHost")
-    if not context.settings.notes_enabled:
-        raise DshMemoryError("input.disabled")
+    context.require_enabled()
     if not context.settings.distill_every_turns:
         raise DshMemoryError("backfill.noDistilling")
     return context.host

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from dsh_memory.core.context import Context
 from dsh_memory.i18n import DshMemoryError, Notice
 from dsh_memory.learn import capture
-from dsh_memory.store import disk, exclusions, turns, work
+from dsh_memory.store import disk, turns, work
 from dsh_memory.store.records import Logged, Message, Turn
 from dsh_memory.transfer import backlog, streams
 from dsh_memory.transfer.batch import Advance, ImportCounts, ImportSource, Progress
@@ -58,9 +58,10 @@ def store(
     """Also returns the turns that are not distilled yet. JSONL has no turns: its new messages join the queue."""
     counts, waiting, layer, log = ImportCounts(), backlog.Backlog(), context.project, context.settings.raw_enabled
     queue = distill and (source.kind == "messages" or not log)
-    if not context.settings.notes_enabled or not (log or queue):
-        raise DshMemoryError("input.noLog" if context.settings.notes_enabled else "input.disabled")
-    before = context.global_layer.stamp(exclusions.FILE)
+    context.require_enabled()
+    if not (log or queue):
+        raise DshMemoryError("input.noLog")
+    before = context.exclusions_version
     for part in _parts(_admitted(context, _turns(source, progress), counts)):
         fresh = {message.key for message in turns.unseen(layer, (message for turn in part for message in turn))}
         numbered = [turn for turn in part if turn[0].turn]
@@ -73,7 +74,7 @@ def store(
         waiting.add(context, numbered)
         if new and not dry_run:
             with context.changing(layer) as transaction:
-                if context.global_layer.stamp(exclusions.FILE) != before:  # the filtering is done outside the lock
+                if context.exclusions_version != before:  # the filtering is done outside the lock
                     raise DshMemoryError("import.overtaken")
                 work.add(transaction, turns.store(transaction, new, log=log, queue=queue))
                 backlog.mark(transaction, numbered, backlog.IMPORTED)
