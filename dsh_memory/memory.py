@@ -27,7 +27,7 @@ from dsh_memory.store import safety_copy, settings_file, tasks
 from dsh_memory.store.handoffs import Handoff
 from dsh_memory.store.records import Kind, Message, Note, Scope, Turn
 from dsh_memory.store.tasks import Task
-from dsh_memory.transfer import legacy
+from dsh_memory.transfer import legacy, relocation
 
 # These modules bring in all of learning, which takes longer to load than a first recall. Methods import them on use.
 if TYPE_CHECKING:
@@ -90,7 +90,8 @@ class Memory:
     ) -> None:
         folder = dsh_home(home)
         settings, warnings = settings_file.load(folder, config or {})
-        self._context = Context.open(workspace, folder, settings, warnings, model=model, clock=clock)
+        context = Context.open(workspace, folder, settings, warnings, model=model, clock=clock)
+        self._context = relocation.finish_cut_off(context) or context
         legacy.merge_once(self._context)
 
     def __enter__(self) -> Memory:
@@ -477,8 +478,6 @@ class Memory:
 
         What was written since stays. `discard` deletes the kept copy instead, and counts its files.
         """
-        from dsh_memory.transfer import relocation
-
         return relocation.restore(self._context, discard=discard)
 
     def relocate(self, store: Literal["inside", "home"]) -> Path:
@@ -486,8 +485,6 @@ class Memory:
 
         It is merged with any that is there. Raises if that place cannot be used, or the notes have not been accepted.
         """
-        from dsh_memory.transfer import relocation
-
         self._context = relocation.relocate(self._context, store)
         return self._context.project.root
 

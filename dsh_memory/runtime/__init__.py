@@ -113,7 +113,7 @@ class Runtime:
         from dsh_memory.core.context import Context, place_of
         from dsh_memory.search.finder import Finder
         from dsh_memory.store import home
-        from dsh_memory.transfer import legacy
+        from dsh_memory.transfer import legacy, relocation
 
         with self._lock:
             settings, warnings = self._load()
@@ -135,7 +135,7 @@ class Runtime:
             known = contexts[place.tree] = (place.version, context)
             if not self._background:  # a host does it in `warm`, off the turn's path
                 legacy.merge_once(context)
-        return known[1]
+        return self.context(workspace) if relocation.finish_cut_off(known[1]) else known[1]
 
     def _context_for(self, workspace: Workspace, session: str) -> Context:
         from dsh_memory.core import audience
