@@ -44,12 +44,15 @@ def reason(
 
 def _rewords(editor: Editor, old: Note, new: Note, evidence: Sequence[Evidence], is_stale: bool) -> bool:
     """A tool may save a note before its turn is distilled, and the distillation then words it differently."""
-    if not any(
-        (a.key == b.key or (is_stale and a.session == b.session)) and (a.quote in b.quote or b.quote in a.quote)
+    shared = [
+        b.quote
         for a in editor.ledger.sources.get(old.id, ())
         if a.quote or old.place == "rejected"  # not the turn in which it was removed: that may say what holds now
         for b in evidence
-    ):
-        return False
-    first, second = set(terms(old.text)), set(terms(new.text))  # one sentence can give two notes
-    return 2 * len(first & second) >= min(len(first), len(second))
+        if (a.key == b.key or (is_stale and a.session == b.session)) and (a.quote in b.quote or b.quote in a.quote)
+    ]
+    # One sentence can give two notes. But "forget that" is about what was said, however a note words it.
+    removal = shared and editor.ledger.removed.get(old.id)
+    wordings = [new.text, *(shared if removal and removal.author in ("tool", "distillation") else ())]
+    first, others = set(terms(old.text)), (set(terms(text)) for text in wordings)
+    return bool(shared) and any(2 * len(first & second) >= min(len(first), len(second)) for second in others)

@@ -30,10 +30,10 @@ class FileChange(Struct, frozen=True):
 
 
 def changes(context: Context, path: str, withheld: Collection[str]) -> list[FileChange]:
-    """The latest first. `withheld` are the section ids of turns to leave out."""
+    """The latest first. `withheld` are the section ids and message keys of turns to leave out."""
     wanted = _relative(context, path)
     return [
-        FileChange(done.time, done.session, done.branch, _within(wanted, done.files), _why(context, done))
+        FileChange(done.time, done.session, done.branch, _within(wanted, done.files), _why(context, done, withheld))
         for done in past_work.changes_to(context, wanted)
         if done.id not in withheld
     ]
@@ -53,12 +53,12 @@ def _within(path: str, files: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(name for name in files if f"/{path.strip('/')}/" in f"/{name}/")
 
 
-def _why(context: Context, done: Work) -> str:
+def _why(context: Context, done: Work, withheld: Collection[str]) -> str:
     """The turn's line in its episode. An imported turn has none, but stays in the log."""
     if done.turn:
         return next((line.text for line in episodes.read(context.project, done.session) if line.turn == done.turn), "")
     end = done.time + dt.timedelta(minutes=1)
     said = [m for m in turns.on_day(context.project, done.time.date()) if m.session == done.session and m.time < end]
     edited = [at for at, m in enumerate(said) if m.time >= done.time and done.files[0] in (a.target for a in m.actions)]
-    asked = [message.text for message in said[: edited[0] if edited else 0] if message.is_human]
-    return shorten(redact(asked[-1]), 200) if asked else ""
+    asked = [message for message in said[: edited[0] if edited else 0] if message.is_human]
+    return shorten(redact(asked[-1].text), 200) if asked and asked[-1].key not in withheld else ""

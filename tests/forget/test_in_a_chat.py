@@ -1,6 +1,6 @@
 import pytest
 
-from dsh_memory import DshMemoryError, Message
+from dsh_memory import Action, DshMemoryError, Message
 
 SAID = "My locker code is 4417"
 
@@ -42,6 +42,30 @@ def test_the_tool_hides_what_is_no_note_yet_and_no_note_comes_of_it(world):
     world.distil({"text": "The locker code is 4417", "quote": SAID})
     assert world.texts() == []
     assert_hidden_until_erased(world, advice)
+
+
+@pytest.mark.parametrize(
+    ("said", "saved", "reworded"),
+    [
+        ("我对花生过敏", "用户对花生过敏", "用户不能吃花生"),
+        ("I was let go on Monday", "The user was let go on Monday", "They are out of work"),
+    ],
+)
+def test_a_hidden_note_does_not_come_back_in_other_words_when_its_turn_is_distilled(world, said, saved, reworded):
+    open_turn = [Message("1u", "s1", world.clock(), "user", said)]
+    note = world.memory.for_session("s1", open_turn).propose(saved, said).note
+    world.say(f"{said}. The kiln is blue")
+    world.tool("memory", said=["forget that"], action="remove", id=note.id)
+    world.distil({"text": reworded, "quote": said}, {"text": "The kiln is blue", "quote": "The kiln is blue"})
+    assert world.texts() == ["The kiln is blue"]
+
+
+def test_a_hidden_request_is_not_given_as_the_reason_for_an_imported_change(world):
+    done = Message("2", "s1", world.clock(), "assistant", "", [Action("edit", "locks.py")])
+    world.memory.ingest([Message("1", "s1", world.clock(), "user", SAID), done])
+    assert "4417" in world.tool("memory_search", session="s2", action="file", query="locks.py")
+    world.tool("memory", action="remove", text=SAID)
+    assert "4417" not in world.tool("memory_search", session="s2", action="file", query="locks.py")
 
 
 def test_undo_brings_it_back_and_unknown_words_are_refused(world):
