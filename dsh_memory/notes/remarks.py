@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from dsh_memory.core.context import Context
-from dsh_memory.store import episodes, ledger, notes
+from dsh_memory.store import episodes, ledger, notes, sections
 from dsh_memory.store.records import Evidence, Note
 
 # Holds of a correction that is in the user's own words.
@@ -59,6 +59,14 @@ def newer_than(context: Context, sources: Collection[str]) -> Note | None:
 def newer_than_conversation(context: Context, session: str) -> Note | None:
     """As `newer_than`, for what sums up a whole conversation."""
     return _newer(context, {key for layer in context.layers for key in ledger.read(layer).said_in(session)})
+
+
+def newer_than_section(context: Context, section_id: str) -> Note | None:
+    """As `newer_than`, for a diary entry or a letter. Its sources may name the batch that has the messages."""
+    written = sections.read(context.project)
+    named = section.sources if (section := written.get(section_id)) else ()
+    batches = (written.get(key) for key in named)
+    return newer_than(context, [*named, *(key for batch in batches if batch for key in batch.sources)])
 
 
 def _newer(context: Context, learnt: set[str]) -> Note | None:

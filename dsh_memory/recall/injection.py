@@ -67,7 +67,7 @@ def take_snapshot(context: Context, session: str = "", *, is_compacted: bool = F
         work = recent.to_continue(context, hidden, session, is_compacted=is_compacted)
         # The latest diary entry may be about another branch's work, and would not say so.
         with_diary = len({found.branch for found in work}) < 2
-        rest = snapshot.prose_items(context.project, hidden.__contains__, today, with_diary=with_diary)
+        rest = snapshot.prose_items(context, hidden.__contains__, today, with_diary=with_diary)
         rest += snapshot.index_items(context.layers)
     standing = snapshot.standing_of(context.layers, today)
     # Somebody who only chats sees no warning, and the copy does not wait for ever.

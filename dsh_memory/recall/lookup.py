@@ -55,10 +55,16 @@ def hit_of(context: Context, match: Match) -> Hit:
     return Hit(
         *(passage.id, passage.source, layer.scope, passage.time, text, match.score, passage.session, passage.speaker),
         *(tuple(match.matched), note, str(layer.project or ""), match.cues, match.summary),
-        remarks.newer_than_conversation(context, passage.session)
-        if passage.source == "handoff"
-        else remarks.newer_than(context, match.sources),
+        _newer(context, match),
     )
+
+
+def _newer(context: Context, match: Match) -> Note | None:
+    if match.passage.source == "handoff":
+        return remarks.newer_than_conversation(context, match.passage.session)
+    if match.passage.source in ("diary", "letter"):
+        return remarks.newer_than_section(context, match.passage.id)
+    return remarks.newer_than(context, match.sources)
 
 
 def query_text(text: object) -> str:

@@ -10,6 +10,8 @@ from itertools import zip_longest
 
 from msgspec import Struct
 
+from dsh_memory.core.context import Context
+from dsh_memory.notes import remarks
 from dsh_memory.recall import render
 from dsh_memory.store import blocks, ledger, markdown, sections, tasks, topics, turns
 from dsh_memory.store.handoffs import Handoff
@@ -131,9 +133,9 @@ def index_items(layers: Sequence[Layer]) -> list[Item]:
     return [Item(render.line(["topics"], shorten(words, 250)), quoted=True)] if words else []
 
 
-def prose_items(layer: Layer, hidden: Callable[[str], bool], today: dt.date, *, with_diary: bool) -> list[Item]:
+def prose_items(context: Context, hidden: Callable[[str], bool], today: dt.date, *, with_diary: bool) -> list[Item]:
     """Open tasks, and the latest diary entry and letter. `hidden` takes a section's id."""
-    items = []
+    layer, items = context.project, []
     if layer.settings.task_tracking:
         waiting = [task for task in tasks.read(layer).values() if task.is_open][:_OPEN_TASKS]
         for task in (task for task in waiting if (today - task.events[-1].evidence.time.date()).days < _TASK_DAYS):
@@ -141,16 +143,19 @@ def prose_items(layer: Layer, hidden: Callable[[str], bool], today: dt.date, *, 
             # Not marked as given: asked about, a task deserves its whole timeline.
             items.append(Item(render.line(["open task"], report), quoted=True))
     sources: tuple[Source, ...] = ("diary", "letter") if with_diary else ("letter",)
-    return items + [item for source in sources if (item := _latest(layer, source, hidden))]
+    return items + [item for source in sources if (item := _latest(context, source, hidden))]
 
 
-def _latest(layer: Layer, source: Source, hidden: Callable[[str], bool]) -> Item | None:
+def _latest(context: Context, source: Source, hidden: Callable[[str], bool]) -> Item | None:
+    layer = context.project
     for name in layer.names(sections.FOLDERS[source])[::-1][:3]:
         day = turns.day_of(name)
         for part in reversed(blocks.read(layer, name) if day else []):
             last_section = ("\n" + part.body.lstrip(markdown.BOM)).rpartition("\n## ")[2].partition("\n")[2]
             if day and last_section.strip() and not hidden(part.id):
                 text = shorten(redact(markdown.unescape(last_section)), _PROSE_CHARS)
-                line = render.passage_line(source, dt.datetime.combine(day, dt.time()), "", text)
+                newer = remarks.newer_than_section(context, part.id)
+                marked = text + render.outdated(newer.text if newer else "")
+                line = render.passage_line(source, dt.datetime.combine(day, dt.time()), "", marked)
                 return Item(line, True, Given(part.id or name, part.id or name, source, layer.scope, text))
     return None

@@ -265,20 +265,22 @@ def test_a_new_rule_arrives_after_a_flood_of_others_which_does_not(world):
 
 
 @pytest.mark.parametrize("verdict", ["user", None])
-def test_a_handoff_is_marked_once_a_note_of_its_conversation_is_corrected_or_disputed(world, verdict):
+def test_a_handoff_and_a_diary_are_marked_once_a_note_of_their_conversation_is_corrected_or_disputed(world, verdict):
     world.say("Set up the dev server, which runs on port 8200")
     old = {"text": "The dev server runs on port 8200", "quote": "runs on port 8200"}
-    world.distil(old, handoff={"goal": "Set up the dev server", "done": "It listens on 8200"})
+    world.distil(
+        old, handoff={"goal": "Set up the dev server", "done": "It listens on 8200"}, diary="It listens on 8200."
+    )
     assert "outdated" not in world.memory.snapshot()
     world.say("不对，现在是 5544", session="s2")
     world.model.verdict = verdict
     new = "The dev server runs on port 5544"
     world.distil({"text": new, "quote": "现在是 5544", "replaces": [world.memory.notes()[0].id]})
     mark = f"(may be outdated; newer: {new})"
-    assert mark in world.memory.snapshot()
+    assert world.memory.snapshot().count(mark) == 2
     for text in (
         world.memory.recall("what did we do today?").text,
         world.tool("memory_search", session="s3", action="recent"),
         world.tool("memory_search", session="s3", query="listens"),
     ):
-        assert mark in next(line for line in text.splitlines() if "listens on 8200" in line)
+        assert {mark in line for line in text.splitlines() if "listens on 8200" in line} == {True}
