@@ -6,13 +6,15 @@ from dsh_memory import ModelError
 
 
 def test_a_disputed_note_is_marked_everywhere_until_its_correction_is_approved(live, visit):
-    old = live.learn("Staging listens on port 8100")
+    old = live.learn("Staging listens on port 8100", cues=["test server"])
     live.memory.publish(old.id)
     live.learn("No, staging listens on port 8200 now", "Staging listens on port 8200", replaces=old.id)
     chat = visit()
     expect(chat.button).to_have_accessible_name("Memory · 1 to review")
     chat.open()
     expect(chat.row("port 8100")).to_contain_text("disputed")
+    chat.row("port 8100").locator(".dm-row-main").click()
+    expect(chat.row("port 8100")).to_contain_text("Also found by: test server")
     chat.search.fill("8100")
     expect(chat.row("disputed").filter(has=chat.page.locator("mark"))).to_contain_text("“No, staging listens")
     card = chat.open("Review").locator(".dm-card")

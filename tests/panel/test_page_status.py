@@ -55,7 +55,7 @@ def test_a_job_links_to_what_it_wrote_a_failed_one_is_named_and_a_hanging_one_is
     assert (len(site.model.jobs), live.memory.status().pending_turns) == (before + 1, 1)
     expect(chat.button).to_have_accessible_name("Memory")
 
-    site.model.answer = {"summary": "Staging was discussed."}
+    site.model.answer = {"notes": [], "summary": "Staging was discussed."}
     chat.press("Daily journal")
     expect(result).to_contain_text("Daily journal: done.")
     assert ".md" not in result.inner_text() and chat.session not in result.inner_text()

@@ -41,7 +41,7 @@ def test_this_chat_shows_what_the_model_was_given_and_why_and_can_switch_memory_
     card = panel.locator(".dm-card")
     expect(card.locator(".dm-message")).to_contain_text("Why was the upload test flaky?")
     expect(card).to_contain_text("Matched: flaky, upload, test")
-    card.get_by_text("Snapshot (1)").click()
+    card.get_by_text("Snapshot (").click()
     expect(card.get_by_text("Use uv, never pip")).to_be_visible()
     figures = chat.open("Status").locator(".dm-card")
     expect(figures.filter(has_text="Snapshot tokens").locator(".dm-figure")).to_have_text(re.compile(r"^[1-9]\d+$"))

@@ -41,7 +41,7 @@ function RecentRow({ session: id, time, goal, done, next, asked, reply, branch }
   // Requests since the last summary have overtaken its account.
   const parts = Object.entries(asked ? { reply } : done || next ? { done, next } : { reply })
   const part = ([name, text]) =>
-    text && h('span.hint.text', { key: name }, h('b', null, t(`handoff.${name}`)), ` ${short(text, 160)}`)
+    text && h('span.part', { key: name }, h('span.hint', null, t(`handoff.${name}`)), ' ', short(text, 160))
   return h(
     'li.row',
     null,

@@ -52,6 +52,6 @@ function Result({ kind, error, text, files = [], skipped = [] }) {
     { tone: isStopped ? 'warning' : error ? 'danger' : 'success' },
     isStopped ? t('panel.stopped', { job: t(`panel.run.${kind}`) }) : text,
     Array.from(written, link),
-    reasons.length > 0 && h('p.hint', null, t('panel.notRead', { reasons: reasons.join('; ') })),
+    !error && reasons.length > 0 && h('p.hint', null, t('panel.notRead', { reasons: reasons.join('; ') })),
   )
 }
