@@ -44,9 +44,10 @@ _PAST = re.compile(
 )
 _OWN_AFFAIRS = re.compile(
     r"""\b(?:my|our|we|did|was|were|(?:have|had|am)\ i|(?<!how\ )do\ i|he|she|his|her)\b
-    | (?<![帮给请])我(?![不没]?太?[想要该应能可怎如问会懂知明看]) | 咱|那个|那位|[他她]|过[哪什啥几]""",
+    | (?<![帮给请])我(?![不没]?太?[想要该应能可怎如问懂知]) | 咱|那个|那位|[他她]|过[哪什啥几]""",
     re.IGNORECASE | re.VERBOSE,
 )
+_IMPLIED_SELF = re.compile("了[什啥哪谁几]|那")  # Chinese leaves the "I" out of 昨天吃了什么
 _ACKNOWLEDGED = re.compile(r"\b(?:got it|noted|understood|will do|done|no problem)\b|记[下住]了|好嘞", re.IGNORECASE)
 # "Can you add it to our page?" has the form of a question, but asks for work.
 _REQUEST = re.compile(
@@ -77,7 +78,8 @@ class Gate:
             asks += [(f"{earlier} {last}", _is_personal(earlier) or _is_personal(last)) for earlier in query.leans_on]
         self._asks = [(units, personal) for s, personal in asks if (units := _units(s, query.date_terms))]
         self._asks_about_days = any(first < query.today for first, _ in query.spans) and is_question(last)
-        self._inquires, self._is_own = _inquires(query.plain), any(personal for _, personal in asks)
+        self._inquires = _inquires(query.plain)
+        self._is_own = any(personal for _, personal in asks) or bool(_IMPLIED_SELF.search(last))
 
     @property
     def is_small_talk(self) -> bool:

@@ -119,3 +119,9 @@ def test_a_cue_in_the_second_language_is_kept_after_a_dozen_in_the_first_and_is_
 def test_a_chinese_question_is_not_taken_for_a_request(shelf, told, asked):
     shelf.told(told, "会议室在三楼", "门禁坏了", "电影院关门了", "推荐信写好了")
     assert told in shelf.recalled(asked)
+
+
+@pytest.mark.parametrize("message", ["昨天吃了什么？", "昨天那家店叫什么？"])
+def test_a_chinese_question_about_a_day_need_not_say_who(shelf, message):
+    shelf.told("中午和小李去了海底捞", on="2026-03-11")
+    assert shelf.recalled(message) == ["中午和小李去了海底捞"]
