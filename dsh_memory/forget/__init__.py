@@ -80,7 +80,7 @@ def forget(
     for layer in layers:
         recover(layer)
     present = [layer for layer in layers if layer.root.is_dir() or layer.stamp("MEMORY.md")]
-    present[-1:-1] = safety_copy.reach(layers, dry_run=dry_run).layers
+    present[-1:-1] = safety_copy.reach(layers, dry_run=dry_run)
     kind, aimed = targets.resolve_target(context, present, _bare(well_formed(target).strip()))
     if not dry_run:
         # First, so that a distillation under way drops its answer instead of adding to what is traced here.

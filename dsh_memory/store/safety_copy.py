@@ -53,11 +53,6 @@ class Kept(Struct, frozen=True):
     project: Path
 
 
-class Reach(Struct, frozen=True):
-    layers: list[Layer]
-    folders: list[Path]
-
-
 def _version(path: Path) -> _Version | None:
     stamp = disk.stamp(path)
     return stamp[:2] if stamp else None
@@ -228,11 +223,10 @@ def expire(layer: Layer, now: dt.datetime) -> None:
             discard(copy.layer)
 
 
-def reach(layers: Sequence[Layer], *, dry_run: bool = False) -> Reach:
+def reach(layers: Sequence[Layer], *, dry_run: bool = False) -> list[Layer]:
     """For `forget`, before and after it erases from `layers`. Brings their copies into line, unless `dry_run`.
 
-    Returns what else must be erased from, as layers: the copies of vanished ones, and each other MEMORY.md. And
-    every folder or file that holds our bytes, or is searched.
+    Returns what else must be erased from, as layers: the copies of vanished ones, and each other MEMORY.md.
     """
     more = [copy.layer for copy in kept(layers[0])]
     for layer in layers:
@@ -245,11 +239,7 @@ def reach(layers: Sequence[Layer], *, dry_run: bool = False) -> Reach:
                 nothing_else = layer.cache / "trees" / disk.digest(os.fsencode(tree))
                 disk.make_folder(nothing_else)
                 more.append(Layer("project", nothing_else, layer.settings, layer.state_dir, layer.machine, None, tree))
-    own, everything = layers[0].state_dir, (*layers, *more)
-    folders = [folder for layer in everything for folder in (layer.root, layer.theirs) if folder]
-    folders += (layer.tree / PUBLISHED for layer in everything if layer.tree)
-    folders += (layer.project / DREAMS for layer in layers if layer.inside and layer.project)
-    return Reach(more, [own, *(f for f in dict.fromkeys(folders) if f.exists() and not f.is_relative_to(own))])
+    return more
 
 
 def _other_trees(layer: Layer) -> set[Path]:
