@@ -48,10 +48,7 @@ def run(context: Context) -> None:
     if code == model_calls.ELSEWHERE:  # another agent's process will ask
         return
     with state.updating_retries(context.global_layer) as tried:
-        before, unanswered = tried.checks.pop(name, None), tried.unanswered.pop(name, 0)
-        if code:
-            tried.checks[name] = state.backoff(before, now)
-            tried.unanswered[name] = unanswered + (code in model_calls.BATCH_FAULTS)
+        tried.record_check(name, now, failed=bool(code), unanswered=code in model_calls.BATCH_FAULTS)
 
 
 def _waiting(context: Context, layer: Layer) -> list[Note]:

@@ -43,10 +43,7 @@ def run(context: Context, items: list[recheck.Item], total: Distilled, *, insist
             code = failure = error.code
         is_left = any(item in of_session for item in recheck.unchecked(context))
         with state.updating_retries(context.project) as known:
-            before, unanswered = known.checks.pop(name, None), known.unanswered.pop(name, 0)
-            if is_left:
-                known.checks[name] = state.backoff(before, context.now())
-                known.unanswered[name] = unanswered + (code in ("", *model_calls.UNUSABLE))
+            known.record_check(name, context.now(), failed=is_left, unanswered=code in ("", *model_calls.UNUSABLE))
         if code and code not in model_calls.NOT_SENT and not (insist and code in model_calls.BATCH_FAULTS):
             break
     return failure

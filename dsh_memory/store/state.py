@@ -63,6 +63,12 @@ class Retries(Struct):
     checks: dict[str, Backoff] = {}  # conversations whose late check failed
     unanswered: dict[str, int] = {}  # how often that was for an answer with no verdict
 
+    def record_check(self, name: str, now: dt.datetime, *, failed: bool, unanswered: bool) -> None:
+        """A failure lengthens the wait before the next try, and a success ends it."""
+        before, count = self.checks.pop(name, None), self.unanswered.pop(name, 0)
+        if failed:
+            self.checks[name], self.unanswered[name] = backoff(before, now), count + unanswered
+
 
 def load(path: Path, shape: type[T]) -> T:
     return disk.decode_line(disk.read_bytes(path), shape) or shape()
