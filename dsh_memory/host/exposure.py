@@ -12,9 +12,9 @@ from dsh_memory.i18n import Notice
 from dsh_memory.store import disk, git, places, repositories, safety_copy, scaffold
 from dsh_memory.store.home import known_layers
 from dsh_memory.store.layer import DREAMS, Layer
+from dsh_memory.text.strings import first_few
 
 _Found = Iterator[tuple[Literal["note", "problem"], Notice]]
-_MOST_NAMED = 5
 
 
 def findings(home: Path, layer: Layer) -> _Found:
@@ -47,8 +47,7 @@ def _git(layer: Layer) -> _Found:
     for key, names in (("doctor.tracked", tracked), ("doctor.exposed", git.exposed(layer.root))):
         private = sorted(name for name in names if not any(fnmatchcase(name, rule) for rule in shared))
         if private:
-            named = ", ".join(private[:_MOST_NAMED]) + ("…" if private[_MOST_NAMED:] else "")
-            yield "problem", Notice(key, {"path": str(layer.root), "names": named})
+            yield "problem", Notice(key, {"path": str(layer.root), "names": first_few(private)})
 
 
 def _docker(layer: Layer) -> _Found:

@@ -87,8 +87,9 @@ class _Case:
         self.is_checked = self.is_owners and verdict == "user"
         self.live = {old.id: old for editor in reversed(editors.values()) for old in editor.live.values()}
         self.held = {key: hold for editor in editors.values() for key, hold in editor.held.items()}
+        self.known = {key: hold.note for key, hold in self.held.items()} | self.live
         self.doubts = {key: made.doubt for editor in editors.values() for key, made in editor.doubts.items()}
-        self.note = note = told_apart(note, {key: hold.note for key, hold in self.held.items()} | self.live)
+        self.note = note = told_apart(note, self.known)
         self.twin = self.live.get(note.id)
         named = list(proposal.replaces)
         if proposal.repeats and verdict in ("user", "assistant"):
@@ -111,8 +112,8 @@ class _Case:
             doubt, hold = self.doubts.get(key), self.held.get(key)
             earlier = doubt.disputes if doubt else hold.replaces if hold else ()
             named += (old for old in earlier if old not in named and self.is_owners)
-        known = {key: hold.note for key, hold in self.held.items()} | self.live
-        return [known[key] for key in dict.fromkeys(named) if key in known and key != (self.twin or self.note).id]
+        own = (self.twin or self.note).id
+        return [self.known[key] for key in dict.fromkeys(named) if key in self.known and key != own]
 
     def _scope(self, wanted: Scope | None) -> Scope:
         if self.is_owners and any(old.scope == "global" for old in self.rivals):

@@ -15,10 +15,9 @@ from dsh_memory.i18n import DshMemoryError
 from dsh_memory.learn import off
 from dsh_memory.store import actions, episodes, strangers, turns, work
 from dsh_memory.store.exclusions import said_in
-from dsh_memory.store.records import Action, Logged, Message, Route, Turn, role_of
+from dsh_memory.store.records import MAX_NAME_CHARS, Action, Logged, Message, Route, Turn, role_of
 from dsh_memory.text.strings import well_formed
 
-_MAX_NAME_CHARS = 500
 _MESSAGES_PER_COMMIT = 20_000
 
 
@@ -35,7 +34,7 @@ def _check(message: Message) -> None:
         raise DshMemoryError("input.message", name="Message", id=repr(message)[:40])
     for name in ("id", "session", "speaker"):
         value = getattr(message, name)
-        if not isinstance(value, str) or not 0 < len(value) <= _MAX_NAME_CHARS or value != well_formed(value):
+        if not isinstance(value, str) or not 0 < len(value) <= MAX_NAME_CHARS or value != well_formed(value):
             raise DshMemoryError("input.message", name=name, id=repr(message.id)[:40])
     for name in ("text", "branch"):
         if not isinstance(getattr(message, name), str):
@@ -49,10 +48,8 @@ def _check(message: Message) -> None:
 def logged(
     context: Context, message: Message, turn: int = 0, route: Route | None = None, imported: bool = False
 ) -> Logged:
-    time, text = (
-        context.local(message.time),
-        turns.redact_and_clip(message.text, partial(excerpts.fitted, is_reply=message.is_assistant)),
-    )
+    time = context.local(message.time)
+    text = turns.redact_and_clip(message.text, partial(excerpts.fitted, is_reply=message.is_assistant))
     machine = context.project.machine
     done = actions.cleaned(message.actions, (context.workspace, context.project.project))
     branch = message.branch and actions.clean_line(message.branch)

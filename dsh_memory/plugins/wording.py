@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _DETAILS_SHOWN = 20
 _NAMES_SHOWN = 8
+_LISTED_IN_CHAT = 100
 
 
 class Wording:
@@ -42,6 +43,10 @@ class Wording:
 
     def at_most(self, limit: int, lines: Sequence[str]) -> list[str]:
         return [*lines[:limit], *([self.say("reply.more", count=len(lines) - limit)] if len(lines) > limit else [])]
+
+    def for_chat(self, session: str, lines: list[str]) -> list[str]:
+        """A long list is cut in a chat, which has a `session`, and not in a terminal."""
+        return self.at_most(_LISTED_IN_CHAT, lines) if session else lines
 
     def time(self, time: dt.datetime) -> str:
         return f"{time.astimezone(self._zone) if time.tzinfo else time:%Y-%m-%d %H:%M}"

@@ -79,7 +79,7 @@ def talks(layer: Layer, day: dt.date) -> list[Talk]:
     logged = layer.cached(("talks", day), layer.stamp(name), lambda: _logged_talks(layer, day))
     known = {talk.session for talk in logged}
     names = _summarised(layer).get(day, [])[::-1]  # of a conversation's two files, ours counts
-    summarised = sorted({episodes.session_of(name.removeprefix("short-term/")): name for name in names}.items())
+    summarised = sorted({episodes.session_of(name): name for name in names}.items())
     return logged + [Talk(session, _opening(layer, name, day)) for session, name in summarised if session not in known]
 
 

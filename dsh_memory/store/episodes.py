@@ -39,7 +39,7 @@ def file_of(session: str) -> str:
 
 
 def session_of(name: str) -> str:
-    return unquote(name.removeprefix("episodes/").removesuffix(".md"))
+    return unquote(name.removeprefix("short-term/").removeprefix("episodes/").removesuffix(".md"))
 
 
 def section_id(session: str, turn: int) -> str:

@@ -250,7 +250,7 @@ def _prose(layer: Layer, name: str, text: str, block: str = "") -> Iterator[Pass
     source = source_of(name)
     named = _DAY.search(block)
     time = _midnight(layer, turns.day_of(named[0] if named else name))
-    session = episodes.session_of(name.removeprefix("short-term/")) if name.startswith("short-term/") else ""
+    session = episodes.session_of(name) if name.startswith("short-term/") else ""
     if source in ("weekly", "dream"):
         text = "\n".join(line for line in text.splitlines() if _DAYS.sub("{days}", line) not in _bookkeeping())
     for heading, body in _chunks(text):

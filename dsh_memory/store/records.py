@@ -21,6 +21,7 @@ RULE_KINDS: tuple[Kind, ...] = ("prefs", "profile")
 IN_USE: tuple[Place, ...] = ("current", "published")
 ARCHIVED: tuple[Place, ...] = ("overflowed", "replaced", "expired")
 MACHINES = ("system", "developer", "tool", "function")  # speakers that are neither a person nor the assistant
+MAX_NAME_CHARS = 500  # of a message's id, session or speaker
 _OTHER_WORDS = {"human": "user", "ai": "assistant", "model": "assistant", "bot": "assistant"}
 
 

@@ -8,6 +8,7 @@ import unicodedata
 CJK = "\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\uff00-\uffef"
 # A range this wide is slow to compile, so that is left to its first use.
 _SPACE_BY_CJK = rf" (?=[{CJK}])|(?<=[{CJK}]) "
+_FEW = 5
 
 
 def one_line(text: str) -> str:
@@ -31,6 +32,10 @@ def clip(text: str, limit: int) -> str:
         return text
     head = (limit - len(gap)) // 2
     return text[:head] + gap + text[len(text) - (limit - len(gap) - head) :]
+
+
+def first_few(names: list[str]) -> str:
+    return ", ".join(names[:_FEW]) + ("…" if names[_FEW:] else "")
 
 
 def shorten(text: str, limit: int) -> str:

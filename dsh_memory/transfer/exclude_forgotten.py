@@ -152,8 +152,7 @@ class ImportFilter:
         return self.excluded.blocks_source(session, "", _LONG_AGO)
 
     def _document(self, name: str, text: str) -> str:
-        is_of_session = name.startswith(("episodes/", "short-term/"))
-        session = episodes.session_of(name.removeprefix("short-term/")) if is_of_session else ""
+        session = episodes.session_of(name) if name.startswith(("episodes/", "short-term/")) else ""
         kept: list[str] = []
         for part in blocks.split(text)[0] if not (session and self._is_blocked_session(session)) else ():
             if not part.id:

@@ -12,9 +12,8 @@ from dsh_memory.store import blocks, disk, exclusions, ledger, markdown, notes, 
 from dsh_memory.store.layer import PUBLISHED, Layer
 from dsh_memory.store.records import KINDS, Kind, Logged, Note
 from dsh_memory.store.scaffold import FORMAT
+from dsh_memory.text.strings import first_few
 from dsh_memory.transfer.batch import ImportSource, IncomingNote, LayerImport, escape_filename
-
-_MOST_NAMED = 5
 
 
 def read_folder(folder: Path, target: Layer, only: Collection[str] = ()) -> ImportSource:
@@ -40,8 +39,7 @@ def read_folder(folder: Path, target: Layer, only: Collection[str] = ()) -> Impo
 def unread(names: Iterable[str]) -> list[Notice]:
     """Names the Markdown among files that are passed over, which a person might believe to be in memory."""
     others = [name for name in names if name.endswith(".md") and name != "README.md"]
-    named = ", ".join(others[:_MOST_NAMED]) + ("…" if others[_MOST_NAMED:] else "")
-    return [Notice("import.others", {"count": len(others), "names": named})] if others else []
+    return [Notice("import.others", {"count": len(others), "names": first_few(others)})] if others else []
 
 
 def add_layer(import_source: ImportSource, files: Mapping[str, bytes], target: Layer, origin: str) -> LayerImport:

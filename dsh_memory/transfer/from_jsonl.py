@@ -14,7 +14,7 @@ import msgspec
 
 from dsh_memory.i18n import DshMemoryError, Notice
 from dsh_memory.store import disk, markdown
-from dsh_memory.store.records import MACHINES, Action, Message, Turn, role_of
+from dsh_memory.store.records import MACHINES, MAX_NAME_CHARS, Action, Message, Turn, role_of
 from dsh_memory.text.strings import well_formed
 from dsh_memory.transfer import streams
 from dsh_memory.transfer.batch import Advance, ImportSource
@@ -26,7 +26,6 @@ _NAMES = {
     "speaker": ("speaker", "role"),
     "text": ("text", "content"),
 }
-_MAX_NAME_CHARS = 500
 _EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.timezone.utc)
 _FIRST_SECOND, _FIRST_MILLISECOND = 10**8, 10**11  # both in 1973; a smaller number, such as 20260304, is no moment
 # Year first only: 03/04/2026 could be either of two days.
@@ -64,7 +63,7 @@ def message_in(line: bytes, place: dict[str, Any]) -> Message | None:
 
     def name(key: str, default: str = "") -> str:
         value = default if fields[key] in (None, "") else fields[key]
-        if type(value) not in (str, int) or not 0 < len(str(value).strip()) <= _MAX_NAME_CHARS:
+        if type(value) not in (str, int) or not 0 < len(str(value).strip()) <= MAX_NAME_CHARS:
             raise DshMemoryError("import.badField", name=key, **place)
         return well_formed(str(value).strip())
 

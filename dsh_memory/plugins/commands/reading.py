@@ -8,14 +8,11 @@ from dsh_memory.plugins.declare import command
 from dsh_memory.plugins.wording import Wording
 from dsh_memory.text.strings import folded, shorten
 
-_LISTED_IN_CHAT = 100
-
 
 @command("list", "[kind]", ("global", "project"))
 def list_notes(call: Call, words: str, flags: set[str]) -> Reply:
     wording, notes = Wording(call.memory), call.memory.notes(kind_in(words.lower()) or words or None, scope_in(flags))
-    lines = wording.at_most(_LISTED_IN_CHAT if call.session else len(notes), [*map(wording.note, notes)])
-    return wording.lines(lines, notes, "reply.noNotes")
+    return wording.lines(wording.for_chat(call.session, [*map(wording.note, notes)]), notes, "reply.noNotes")
 
 
 @command("search", "<query>", ("all",))

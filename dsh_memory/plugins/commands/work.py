@@ -8,8 +8,6 @@ from dsh_memory import Call, Reply
 from dsh_memory.plugins.declare import command
 from dsh_memory.plugins.wording import Wording
 
-_LISTED_IN_CHAT = 100
-
 
 @command("recent", "[span]")
 def recent(call: Call, words: str, flags: set[str]) -> Reply:
@@ -19,7 +17,7 @@ def recent(call: Call, words: str, flags: set[str]) -> Reply:
         for handoff in of_day:
             labels = ", ".join(filter(None, (handoff.branch, handoff.session)))
             lines.append(f"  {handoff.time:%H:%M} [{labels}] {handoff.outcome()}")
-    return wording.lines(wording.at_most(_LISTED_IN_CHAT if call.session else len(lines), lines), found, "reply.noTalk")
+    return wording.lines(wording.for_chat(call.session, lines), found, "reply.noTalk")
 
 
 @command("file", "<path>")
