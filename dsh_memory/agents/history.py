@@ -48,9 +48,8 @@ def of_project(context: Context, agent: str, workspaces: Sequence[Path]) -> Impo
     @cache
     def is_ours(began: Path) -> bool:
         near = next(folder for folder in (began, *began.parents) if os.path.isdir(folder))
-        is_known = near == began or git.root_of(
-            near
-        )  # a removed worktree or folder belongs to the repository around it
+        # A removed worktree or folder belongs to the repository around it.
+        is_known = near == began or git.root_of(near)
         project = is_known and places.locate(context.home, near, context.settings).project
         return began in workspaces or project == context.project.project
 

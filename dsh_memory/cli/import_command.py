@@ -26,7 +26,7 @@ from dsh_memory.runtime import Runtime
 from dsh_memory.store import settings_file, turns
 from dsh_memory.store.places import global_root
 from dsh_memory.transfer import apply, backfill, backlog, conversations, detect, export, from_dreaming, report
-from dsh_memory.transfer.batch import ImportSource, Progress, escape_filename
+from dsh_memory.transfer.batch import ImportCounts, ImportSource, Progress, escape_filename
 
 # How each plugin behaves unless told otherwise, where we would not.
 _IMPLIED: dict[str, dict[str, Any]] = {
@@ -101,16 +101,9 @@ def run(
             read = partial(detect.read, context, source, choices, partial(history.reader_of, home))
             imported = history.of_project(context, agent, choices.workspaces) if agent else read()
             if imported.kind in ("messages", "conversations"):
-                store = partial(conversations.store, context, distill=choices.distill, progress=progress)
-                if agent and not dry_run:
-                    preview = store(ImportSource(imported.kind, files=imported.files), dry_run=True)[1]
-                    click.echo("\n".join(_size(context, preview)), err=True)
-                counts, waiting = store(imported, dry_run=dry_run)
-                after = _size(context, waiting) if imported.kind == "conversations" and (dry_run or not agent) else []
-                if waiting.turns and choices.distill:
-                    after += _distil(context, waiting, progress, dry_run=dry_run)
-                elif waiting.turns:
-                    after.append(context.say("import.askToDistil"))
+                counts, after = _store_conversations(
+                    context, imported, progress, dry_run=dry_run, distill=choices.distill, from_agent=bool(agent)
+                )
             else:
                 counts, after = apply.store_import(context, imported, dry_run=dry_run, progress=progress), []
             lines += [*map(escape_filename, report.imported(context, str(source), imported, counts)), *after]
@@ -129,6 +122,23 @@ def run(
         lines += dict.fromkeys(notice.say(language) for notice in notices + offer.notices)
         lines = [*(lines or [context.say("import.nothingNew")]), *([context.say("import.dryRun")] if dry_run else [])]
     return Reply("\n".join(lines), data | {"report": lines})
+
+
+def _store_conversations(
+    context: Context, imported: ImportSource, progress: Progress, *, dry_run: bool, distill: bool, from_agent: bool
+) -> tuple[ImportCounts, list[str]]:
+    """Also returns what to say about distilling them. The size of an agent's history is told before it is stored."""
+    store = partial(conversations.store, context, distill=distill, progress=progress)
+    if is_previewed := from_agent and not dry_run:
+        preview = store(ImportSource(imported.kind, files=imported.files), dry_run=True)[1]
+        click.echo("\n".join(_size(context, preview)), err=True)
+    counts, waiting = store(imported, dry_run=dry_run)
+    lines = _size(context, waiting) if imported.kind == "conversations" and not is_previewed else []
+    if waiting.turns and distill:
+        lines += _distil(context, waiting, progress, dry_run=dry_run)
+    elif waiting.turns:
+        lines.append(context.say("import.askToDistil"))
+    return counts, lines
 
 
 def _size(context: Context, waiting: backlog.Backlog) -> list[str]:

@@ -94,11 +94,9 @@ def _shortlisted(context: Context, messages: Sequence[Logged], known: dict[str, 
 
 def _other_languages(context: Context, messages: Sequence[Logged], known: dict[str, Note]) -> list[str]:
     """The languages that the user has been seen to use, besides that of these turns."""
-    here = Counter(filter(None, (languages.of(message.text) for message in messages if message.is_human))).most_common(
-        1
-    )
+    here = Counter(filter(None, (languages.of(message.text) for message in messages if message.is_human)))
     seen = languages.seen([*messages, *languages.said_lately(context)], known.values())
-    return sorted(seen - {name for name, _ in here})
+    return sorted(seen - {name for name, _ in here.most_common(1)})
 
 
 def _known_notes(context: Context, messages: Sequence[Logged], known: dict[str, Note]) -> list[dict[str, str]]:

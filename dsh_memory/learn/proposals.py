@@ -84,9 +84,8 @@ def words(given: object) -> tuple[str, ...]:
     listed = (
         re.split("[,，、;；]", given) if isinstance(given, str) else given if isinstance(given, list | tuple) else ()
     )
-    return tuple(dict.fromkeys(filter(None, (label(w, 40) for w in listed[:_MOST_ITEMS] if isinstance(w, str)))))[
-        :_MOST_CUES
-    ]
+    labels = (label(word, 40) for word in listed[:_MOST_ITEMS] if isinstance(word, str))
+    return tuple(dict.fromkeys(filter(None, labels)))[:_MOST_CUES]
 
 
 def read(given: dict[str, Any]) -> Answer:

@@ -77,17 +77,13 @@ class Transaction:
     def log(self, name: str, records: Iterable[object]) -> None:
         self.append(name, disk.encode_lines(records))
 
-    def drop_lines(self, name: str, unwanted: Callable[[bytes], object]) -> int:
-        """Remove some lines of a log, and the file once it is empty. Returns how many went."""
+    def drop_records(self, name: str, shape: type[T], unwanted: Callable[[T], object]) -> int:
+        """Remove some records of a log, and the file once it is empty. Lines of another shape stay. Returns a count."""
         lines = self.data(name).splitlines(keepends=True)
-        kept = [line for line in lines if not unwanted(line)]
+        kept = [line for line in lines if not ((found := disk.decode_line(line, shape)) and unwanted(found))]
         if len(kept) < len(lines):
             self._after[name] = b"".join(kept) or None
         return len(lines) - len(kept)
-
-    def drop_records(self, name: str, shape: type[T], unwanted: Callable[[T], object]) -> int:
-        """Like `drop_lines`; lines of another shape stay."""
-        return self.drop_lines(name, lambda line: (found := disk.decode_line(line, shape)) and unwanted(found))
 
     @property
     def is_empty(self) -> bool:

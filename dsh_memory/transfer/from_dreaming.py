@@ -119,10 +119,8 @@ def read_state(context: Context, path: Path, workspaces: Sequence[Path], presets
 
     presets = [*presets, str(settings(context.home).get("agentPreset", _PRESETS[0]))]
     mine = {scope_of(folder, preset): preset for folder in workspaces for preset in (*_PRESETS, *presets)}
-    candidates, known_tasks = (
-        sorted(rows("candidates", _Candidate), key=lambda c: c.created),
-        rows("memory_tasks", _Task),
-    )
+    candidates = sorted(rows("candidates", _Candidate), key=lambda c: c.created)
+    known_tasks = rows("memory_tasks", _Task)
     quotes: dict[str | int, list[Evidence]] = {}
     for source in rows("sources", _Source):
         if (said := disk.decode_line(source.payload.encode(), _Quote)) and said.session_id:
@@ -184,10 +182,8 @@ def _incoming(
     quotes: list[Evidence],
     in_place: dict[str | int, Note],
 ) -> IncomingNote:
-    text, day = (
-        redact(one_line(well_formed(candidate.text))),
-        _time(context, candidate.created).date(),
-    )
+    text = redact(one_line(well_formed(candidate.text)))
+    day = _time(context, candidate.created).date()
     note = Note(notes.note_id(text), _KINDS.get(candidate.category, "facts"), "project", day, text, "quoted")
     evidence, reason = tuple(item for item in quotes if item.quote.strip()), ""
     if candidate.state == "superseded":

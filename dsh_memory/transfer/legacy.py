@@ -30,10 +30,8 @@ def merge_once(context: Context) -> None:
 
 
 def _try(context: Context) -> None:
-    from dsh_memory.transfer import (
-        apply,
-        from_folder,  # every start comes through this module
-    )
+    # Imported here, since every start comes through this module.
+    from dsh_memory.transfer import apply, from_folder
 
     folder, shared = folder_of(context.home, context.settings.legacy_root), context.global_layer
     earlier = {record.folder: record for record in shared.records(_FILE, _Merged)}.get(str(folder))
