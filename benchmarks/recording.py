@@ -21,7 +21,7 @@ from dsh_memory import ModelReply, ModelRequest
 from dsh_memory.config import Settings
 from dsh_memory.core import openai_model
 from dsh_memory.core.model import Model
-from dsh_memory.core.model_calls import estimate_tokens
+from dsh_memory.text.strings import estimate_tokens
 
 T = TypeVar("T")
 R = TypeVar("R")

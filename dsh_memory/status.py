@@ -16,6 +16,7 @@ from dsh_memory.notes import edit, review
 from dsh_memory.recall import injection, visibility
 from dsh_memory.store import dated, disk, receipts, runs, safety_copy, settings_file, state, turns
 from dsh_memory.store.records import Logged
+from dsh_memory.text.strings import estimate_tokens
 
 
 class LastError(Struct, frozen=True):
@@ -110,7 +111,7 @@ def status(context: Context) -> Status:
         warnings=warnings(context) + ([context.say("status.rulesLeftOut", count=left_out)] if left_out else []),
         unchecked=len(recheck.unchecked(context)),
         waits=_waits(context, waiting),
-        snapshot_tokens=model_calls.estimate_tokens(snapshot.text) if snapshot.text else 0,
+        snapshot_tokens=estimate_tokens(snapshot.text) if snapshot.text else 0,
     )
 
 
@@ -125,8 +126,7 @@ def recent_runs(context: Context) -> list[runs.Run]:
 
 def recall_tokens(context: Context, session: str) -> int:
     """What recall has added to a conversation so far, estimated."""
-    given = (item for r in receipts.receipts(context.state_dir, session) for item in (*r.recalled, *r.updated))
-    return sum(model_calls.estimate_tokens(item.text) for item in given)
+    return sum(receipt.tokens for receipt in receipts.receipts(context.state_dir, session))
 
 
 def pulse(context: Context, session: str) -> Pulse:

@@ -15,6 +15,7 @@ from dsh_memory.core.context import Context
 from dsh_memory.core.model import AgentModel, ModelError, ModelReply, ModelRequest
 from dsh_memory.store import state, turns
 from dsh_memory.store.records import Route
+from dsh_memory.text.strings import estimate_tokens
 
 CLOSED = "CLOSED"  # the host was shutting down, or the user had just cancelled
 ELSEWHERE = "ELSEWHERE"  # the model is for another program to call, which is no failure
@@ -45,12 +46,6 @@ def prompt_text(name: str) -> str:
 def system_prompt(job: str, guidance: str) -> str:
     """The user's guidance for a job, or else ours, followed by the rules that the code relies on."""
     return f"{guidance.strip() or prompt_text(job)}\n\n{prompt_text(f'{job}-format')}"
-
-
-def estimate_tokens(text: str) -> int:
-    """About four Latin letters a token, and one Han character."""
-    latin = len(text.encode("ascii", "ignore"))
-    return latin // 4 + len(text) - latin + 1
 
 
 def route_for(context: Context, held_with: Route | None) -> Route | None:

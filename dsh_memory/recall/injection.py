@@ -17,7 +17,7 @@ from dsh_memory.store import disk, ledger, notes, receipts, safety_copy, section
 from dsh_memory.store.layer import Layer
 from dsh_memory.store.receipts import Given, Receipt, Window
 from dsh_memory.store.records import Note, Passage, parse_message_key
-from dsh_memory.text.strings import shorten
+from dsh_memory.text.strings import estimate_tokens, shorten
 from dsh_memory.text.terms import terms
 
 _VANISHED = (
@@ -288,7 +288,8 @@ def inject(context: Context, session: str, message: str, previous: str) -> tuple
     )
     asked = shorten(turns.redact_and_clip(message), 120) if context.settings.raw_enabled else ""
     given, left_out = opening.given if opening.text else None, opening.rules_left_out
-    return text, Receipt(session, now, asked, given, recalled, tuple(updated), tuple(withdrawn), left_out=left_out)
+    receipt = Receipt(session, now, asked, given, recalled, tuple(updated), tuple(withdrawn), left_out=left_out)
+    return text, replace(receipt, tokens=estimate_tokens(text) - estimate_tokens(opening.text))
 
 
 def after_failure(context: Context, session: str, output: str) -> tuple[str, Receipt | None]:
@@ -297,7 +298,7 @@ def after_failure(context: Context, session: str, output: str) -> tuple[str, Rec
         return "", None
     seen = receipts.window(context.state_dir, session)
     text, fixes = past_work.known_fix(context, session, output, seen, context.settings.recall_chars)
-    return text, Receipt(session, context.now(), recalled=fixes) if text else None
+    return text, Receipt(session, context.now(), recalled=fixes, tokens=estimate_tokens(text)) if text else None
 
 
 def record(context: Context, receipt: Receipt) -> None:

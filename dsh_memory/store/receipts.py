@@ -39,6 +39,7 @@ class Receipt(Struct, frozen=True, omit_defaults=True):
     withdrawn: tuple[str, ...] = ()  # keys of notes that the model was told no longer hold
     compaction: bool = False
     left_out: tuple[str, ...] = ()  # ids of the rules for which its snapshot had no room
+    tokens: int = 0  # of all but the snapshot, estimated
 
     @property
     def items(self) -> tuple[Given, ...]:

@@ -41,3 +41,9 @@ def first_few(names: list[str]) -> str:
 def shorten(text: str, limit: int) -> str:
     text = one_line(text)
     return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def estimate_tokens(text: str) -> int:
+    """About four Latin letters a token, and one Han character."""
+    latin = len(text.encode("ascii", "ignore"))
+    return latin // 4 + len(text) - latin + 1

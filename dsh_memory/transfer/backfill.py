@@ -22,6 +22,7 @@ from dsh_memory.learn import capture, queue
 from dsh_memory.learn.briefing import Batch, shown_text
 from dsh_memory.store import disk, places, state, turns
 from dsh_memory.store.records import Logged
+from dsh_memory.text.strings import estimate_tokens
 
 _BUDGET_SHARE = 0.7  # the rest of each day's budget is left to live conversations
 _WORK_SECONDS = 30  # then the other jobs of every project get their turn
@@ -125,7 +126,7 @@ def _admissible(context: Context, session: HostSession) -> list[list[Logged]]:
 def cost(context: Context, batch: Batch) -> int:
     system = model_calls.system_prompt("distil", context.settings.distill_prompt)
     said = "".join(shown_text(message) for turn in batch for message in turn)
-    return model_calls.estimate_tokens(system + said) + _NOTES_AND_ANSWER_TOKENS
+    return estimate_tokens(system + said) + _NOTES_AND_ANSWER_TOKENS
 
 
 def estimate(context: Context, *, here_only: bool) -> Estimate:
