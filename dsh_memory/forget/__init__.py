@@ -159,12 +159,13 @@ def _search(
 
     Also the paths of those whose bytes do not.
     """
-    sieve, found, strays = sweep.Sieve(aimed.phrases, [aimed.session], near=True), dict[Layer, set[str]](), list[str]()
+    prefilter = sweep.Prefilter(aimed.phrases, [aimed.session], near=True)
+    found, strays = dict[Layer, set[str]](), list[str]()
     listed = [(layer, path) for layer in layers for place in remains.places(layer) for path in sweep.files(place)]
     # These are large, and read anyway.
     records = {str(layer.root / name) for layer in layers for name in (sections.FILE, ledger.FILE)}
     searched = (pair for _, pair in zip(paced(0, len(listed)), listed, strict=True) if pair[1] not in records)
-    hits = {pair for pair in searched if sweep.may_hold(pair[1], sieve)}
+    hits = {pair for pair in searched if sweep.may_hold(pair[1], prefilter)}
     for layer in layers:
         paths = {path for owner, path in hits if owner is layer}
         ours = {*passages.markdown_files(layer), topics.FILE, *_logs(layer)} if paths else set()

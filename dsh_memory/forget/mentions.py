@@ -41,19 +41,19 @@ def find(forgotten: dict[Layer, ForgetSet]) -> list[Mention]:
 
 def _texts(layer: Layer, name: str, forgotten: ForgetSet) -> Iterator[tuple[str, str, str]]:
     """What would stay in a file: each text, the words by which search finds it, and its turn."""
-    sieve = sweep.Sieve(forgotten.phrases, near=True)
+    prefilter = sweep.Prefilter(forgotten.phrases, near=True)
     if name == ledger.FILE:
-        for made in sweep.records(layer, [name], ledger.Change, sieve):
+        for made in sweep.records(layer, [name], ledger.Change, prefilter):
             if (made.before or made.after) and not forgotten.takes(made.note):
                 yield made.note.text, " ".join((made.note.text, made.topic, *made.cues)), ""
                 quotes = (item for item in made.evidence if not forgotten.covers(item))
                 yield from ((q.quote, q.quote, episodes.section_id(q.session, q.turn)) for q in quotes)
     elif name == tasks.FILE:
-        for event in sweep.records(layer, [name], tasks.TaskEvent, sieve):
+        for event in sweep.records(layer, [name], tasks.TaskEvent, prefilter):
             if not forgotten.covers(event.evidence):
                 yield event.evidence.quote, f"{event.title} {event.evidence.quote}", ""
     elif name.endswith(".jsonl"):
-        for message in sweep.records(layer, [name], Logged, sieve):
+        for message in sweep.records(layer, [name], Logged, prefilter):
             if message.key not in forgotten.messages:
                 yield message.text, message.text, episodes.section_id(message.session, message.turn)
                 yield from ((text, text, "") for text in scrub.texts_in(msgspec.to_builtins(message.actions)))

@@ -37,7 +37,7 @@ def has_changed(path: str, since: float) -> bool:
 
 def holding(paths: Iterable[str], forgotten: ForgetSet) -> Iterator[str]:
     """The files that hold the text, and those that cannot be read."""
-    sieve = sweep.Sieve(forgotten.phrases | forgotten.chosen)
+    prefilter = sweep.Prefilter(forgotten.phrases | forgotten.chosen)
 
     def is_in(data: bytes) -> bool:
         # The digits of a hash may match a code by chance.
@@ -57,11 +57,11 @@ def holding(paths: Iterable[str], forgotten: ForgetSet) -> Iterator[str]:
         try:
             if name.startswith(database.FILE):
                 pieces = stored_bytes.pieces(Path(path)) if name == database.FILE else ()
-                found = any(is_in(piece) for piece in pieces if sieve.passes(piece, binary=True))
+                found = any(is_in(piece) for piece in pieces if prefilter.passes(piece, binary=True))
             elif name.endswith((".jsonl", ".json")):
-                found = any(map(is_in_line, sweep.lines(path, sieve)))
+                found = any(map(is_in_line, sweep.lines(path, prefilter)))
             else:
-                found = any(map(is_in, filter(sieve.passes, sweep.pieces(path))))
+                found = any(map(is_in, filter(prefilter.passes, sweep.pieces(path))))
         except (OSError, DshMemoryError):
             found = True
         if found:

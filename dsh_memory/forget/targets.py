@@ -27,7 +27,7 @@ from dsh_memory.store import (
 from dsh_memory.store.layer import DREAMS, PUBLISHED, Layer
 from dsh_memory.store.records import Evidence, Logged, Note
 from dsh_memory.store.scrub import ForgetSet, conversation_in
-from dsh_memory.store.sweep import Sieve, may_hold, records
+from dsh_memory.store.sweep import Prefilter, may_hold, records
 from dsh_memory.text import phrases
 from dsh_memory.text.redact import MARKER, redact
 from dsh_memory.text.strings import folded
@@ -37,8 +37,8 @@ Target = Literal["text", "note", "session"]
 _NOTE_ID = re.compile("[0-9a-f]{6,10}")  # fewer digits could be a code that is to be forgotten
 
 
-def _changes(layer: Layer, sieve: Sieve) -> list[ledger.Change]:
-    return [made for made in records(layer, [ledger.FILE], ledger.Change, sieve) if made.before or made.after]
+def _changes(layer: Layer, prefilter: Prefilter) -> list[ledger.Change]:
+    return [made for made in records(layer, [ledger.FILE], ledger.Change, prefilter) if made.before or made.after]
 
 
 def _versions(changes: Iterable[ledger.Change]) -> set[Note]:
@@ -48,7 +48,7 @@ def _versions(changes: Iterable[ledger.Change]) -> set[Note]:
 def _messages(layer: Layer, keys: Iterable[str]) -> Iterator[Logged]:
     """All that the logs have of the conversations that these keys name."""
     sessions = set(map(conversation_in, keys))
-    found = records(layer, scrub.log_files(layer) if sessions else (), Logged, Sieve(keys=sessions))
+    found = records(layer, scrub.log_files(layer) if sessions else (), Logged, Prefilter(keys=sessions))
     return (message for message in found if message.session in sessions)
 
 
@@ -69,19 +69,19 @@ def resolve_target(context: Context, layers: list[Layer], target: str) -> tuple[
 
 def _named(layers: list[Layer], prefix: str) -> dict[str, str]:
     """Only a note that was typed into a file is missing from the ledger, so the files are parsed last."""
-    logged = (note for layer in layers for note in _versions(_changes(layer, Sieve(keys=[prefix]))))
+    logged = (note for layer in layers for note in _versions(_changes(layer, Prefilter(keys=[prefix]))))
     typed = (note for layer in layers for name in notes.files(layer) for note in notes.in_file(layer, name))
     found = {note.id: note.text for note in logged if note.id.startswith(prefix)}
     return found or {note.id: note.text for note in typed if note.id.startswith(prefix)}
 
 
 def _has_session(layer: Layer, session: str) -> bool:
-    sieve = Sieve(keys=[session])
-    written = records(layer, [sections.FILE], sections.Section, sieve)
+    prefilter = Prefilter(keys=[session])
+    written = records(layer, [sections.FILE], sections.Section, prefilter)
     return (
         bool(layer.stamp(episodes.file_of(session)))
         or f"short-term/{session}.md" in layer.names("short-term")
-        or any(item.session == session for made in _changes(layer, sieve) for item in made.evidence)
+        or any(item.session == session for made in _changes(layer, prefilter) for item in made.evidence)
         or any(key.startswith(f"{session}#") for section in written for key in section.sources)
         or any(_messages(layer, [f"{session}#"]))
     )
@@ -91,8 +91,8 @@ def _holding(layer: Layer, texts: Iterable[str]) -> list[str]:
     """The note files that may have a line with one of these texts. A masked secret stands there unmasked."""
     # A note's context may stand on other lines.
     ends = (text.removeprefix(outline.context_in(text, outline.colons(text))) for text in texts)
-    sieve = Sieve(folded(text.partition("[redacted")[0]) for text in ends)
-    return [name for name in notes.files(layer) if layer.stamp(name) and may_hold(str(layer.path(name)), sieve)]
+    prefilter = Prefilter(folded(text.partition("[redacted")[0]) for text in ends)
+    return [name for name in notes.files(layer) if layer.stamp(name) and may_hold(str(layer.path(name)), prefilter)]
 
 
 def _add_earlier_wordings(layer: Layer, named: dict[str, str]) -> None:
@@ -100,7 +100,7 @@ def _add_earlier_wordings(layer: Layer, named: dict[str, str]) -> None:
     known: set[str] = set()
     while named.keys() - known:
         known = set(named)
-        changes = _changes(layer, Sieve(keys=known))
+        changes = _changes(layer, Prefilter(keys=known))
         edited = (made.before for made in changes if made.action == "edit" and made.note.id in known)
         named.update((old.id, old.text) for old in edited if old)
         ours = {m.after.id for m in changes if m.after and not (m.before and m.before.id == m.after.id)}
@@ -132,14 +132,14 @@ def trace(context: Context, found: dict[Layer, set[str]], aimed: ForgetSet, kind
     projects = [layer for layer in found if layer.scope == "project"]
     shared = forgotten.get(context.global_layer) or replace(aimed, messages=set())
     for layer, own in forgotten.items():
-        said = records(layer, own.files.intersection(scrub.log_files(layer)), Logged, aimed.sieve())
+        said = records(layer, own.files.intersection(scrub.log_files(layer)), Logged, aimed.prefilter())
         own.messages |= {m.key for m in said if m.session == aimed.session or aimed.is_in(m.text)}
         _add_replies(layer, own)
     shared.messages.update(*(forgotten[layer].messages for layer in projects))
     sources = {layer: _trace_notes(layer, forgotten[layer], kind) for layer in found}
     given = receipts.given_to(context.state_dir, aimed.notes.keys())
     for layer, own in forgotten.items():
-        events = records(layer, [tasks.FILE], tasks.TaskEvent, own.sieve())
+        events = records(layer, [tasks.FILE], tasks.TaskEvent, own.prefilter())
         quoted = [*sources[layer], *(event.evidence for event in events if own.covers(event.evidence))]
         # A global note's evidence does not name its project, and imported ids may recur in several.
         elsewhere = sources.get(context.global_layer, []) if layer in projects else []
@@ -163,9 +163,9 @@ def _trace_notes(layer: Layer, forgotten: ForgetSet, kind: Target) -> list[Evide
     """Adds the notes that hold the thing or may reword it, and returns the messages that they came from."""
     words = {word for phrase in forgotten.phrases for word in terms(phrase)}
     keys = (forgotten.session, *forgotten.notes, *map(conversation_in, forgotten.messages))
-    versions = _versions(_changes(layer, Sieve(forgotten.phrases | forgotten.chosen, keys, near=True)))
+    versions = _versions(_changes(layer, Prefilter(forgotten.phrases | forgotten.chosen, keys, near=True)))
     versions.update(*(notes.in_file(layer, name) for name in forgotten.files.intersection(notes.files(layer))))
-    changes = _changes(layer, Sieve(keys=(note.id for note in versions)))
+    changes = _changes(layer, Prefilter(keys=(note.id for note in versions)))
     evidence: dict[str, list[Evidence]] = {}
     for made in changes:
         evidence.setdefault(made.note.id, []).extend(made.evidence)
@@ -191,7 +191,7 @@ def _trace_notes(layer: Layer, forgotten: ForgetSet, kind: Target) -> list[Evide
     forgotten.notes.update(hits)
     return [
         item
-        for made in _changes(layer, forgotten.sieve())
+        for made in _changes(layer, forgotten.prefilter())
         for item in made.evidence
         if made.note.id in forgotten.notes or forgotten.covers(item)
     ]
@@ -238,7 +238,7 @@ def trace_sections(layer: Layer, forgotten: ForgetSet) -> None:
     batches, origins = set[str](), set(forgotten.messages)
     while keys := {forgotten.session, *map(conversation_in, found | batches | origins)} - asked - {""}:
         asked |= keys
-        for section in records(layer, [sections.FILE], sections.Section, Sieve(keys=keys)):
+        for section in records(layer, [sections.FILE], sections.Section, Prefilter(keys=keys)):
             earlier = written.get(section.id, section).sources
             written[section.id] = replace(section, sources=tuple({*earlier, *section.sources}))
         cited = (key for section in written.values() for key in section.sources)

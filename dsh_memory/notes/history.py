@@ -113,10 +113,11 @@ def _check_is_whole(context: Context, revision: Revision) -> None:
     """The global ledger shows its half of what another project did. Undoing that half alone could lose a note."""
     if revision.files or any(change.note.scope == "project" for change in revision.changes):
         return
-    sieve = sweep.Sieve(keys=[revision.id])
+    prefilter = sweep.Prefilter(keys=[revision.id])
     for layer in context.every_layer()[1:-1]:
-        written = sweep.records(layer, [sections.FILE] * (revision.author == "distillation"), sections.Section, sieve)
-        if any(sweep.records(layer, [ledger.FILE], Change, sieve)) or any(section.file for section in written):
+        logs = [sections.FILE] if revision.author == "distillation" else []
+        written = sweep.records(layer, logs, sections.Section, prefilter)
+        if any(sweep.records(layer, [ledger.FILE], Change, prefilter)) or any(section.file for section in written):
             raise DshMemoryError("undo.elsewhere", id=revision.id, path=str(layer.project))
     if any(change.action == "move" for change in revision.changes):
         raise DshMemoryError("undo.half", id=revision.id)

@@ -1,4 +1,4 @@
-"""Pouring one layer into another: to restore a safety copy, and to move a layer. It is safe to do again."""
+"""Merging one layer into another: to restore a safety copy, and to move a layer. It is safe to do again."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from dsh_memory.store.layer import LOCAL, PUBLISHED, Layer, moved_mark
 from dsh_memory.store.transaction import Transaction, change
 
 
-def _pour(source: Layer, target: Layer) -> int:
+def _merge_layer(source: Layer, target: Layer) -> int:
     """Returns how many files it added or added to. The source's lines come first, as they are the older ones."""
     count = 0
     with change(target) as transaction:
@@ -59,7 +59,7 @@ def restore(layer: Layer) -> int:
     with change(main) as transaction:
         if published:
             transaction.write(PUBLISHED, published)
-    count = bool(published) + sum(_pour(each.layer, main) for each in kept)
+    count = bool(published) + sum(_merge_layer(each.layer, main) for each in kept)
     safety_copy.update(layer, thorough=True)
     for each in kept:
         safety_copy.discard(each.layer)
@@ -72,7 +72,7 @@ def move(source: Layer, target: Layer) -> int:
     if tracked is None:
         raise DshMemoryError("relocate.noGit", path=str(source.root))
     with change(source):
-        count = _pour(source, target)
+        count = _merge_layer(source, target)
         disk.replace(moved_mark(source.state_dir, source.root), os.urandom(8).hex().encode())
         if copy:
             safety_copy.discard(copy)

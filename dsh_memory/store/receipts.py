@@ -103,7 +103,7 @@ def _files(state_dir: Path, wanted: Callable[[bytes], object]) -> list[Path]:
 def given_to(state_dir: Path, note_ids: Collection[str]) -> dict[str, set[str]]:
     """The conversations that were given any of these notes, with the texts that have not expired."""
     found: dict[str, set[str]] = {}
-    for path in _files(state_dir, sweep.Sieve(keys=note_ids).passes) if note_ids else ():
+    for path in _files(state_dir, sweep.Prefilter(keys=note_ids).passes) if note_ids else ():
         for receipt in disk.decode_lines(disk.read_bytes(path), Receipt):
             for item in receipt.items:
                 if item.source == "note" and item.id in note_ids:

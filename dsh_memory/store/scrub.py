@@ -70,9 +70,9 @@ class ForgetSet(Struct):
     def takes(self, note: Note | None) -> bool:
         return note is not None and (note.id in self.notes or self.is_in(note.text))
 
-    def sieve(self) -> sweep.Sieve:
+    def prefilter(self) -> sweep.Prefilter:
         keys = (self.session, *self.notes, *self.messages, *self.episodes, *self.blocks)
-        return sweep.Sieve(self.phrases | self.chosen, map(conversation_in, keys))
+        return sweep.Prefilter(self.phrases | self.chosen, map(conversation_in, keys))
 
 
 def conversation_in(key: str) -> str:
@@ -121,15 +121,15 @@ def scrub(layer: Layer, name: str, forgotten: ForgetSet, now: dt.datetime, *, dr
     path, gone, is_log = layer.path(name), list[str](), name.endswith(".jsonl")
     with disk.explained(path):
         if is_log:
-            sieve = forgotten.sieve()
-            changes = sum(_cleaned(name, line, forgotten, gone) != line for line in sweep.lines(path, sieve)) > 0
+            prefilter = forgotten.prefilter()
+            changes = sum(_cleaned(name, line, forgotten, gone) != line for line in sweep.lines(path, prefilter)) > 0
         else:
             gone = _markdown(preview := Transaction(layer), name, forgotten, now)
             changes = not preview.is_empty
     if changes and not dry_run:
         with change(layer) as transaction:
             if is_log:  # it may be too large for a transaction, which holds its files in memory
-                disk.replace(path, _rewritten(name, sweep.pieces(path), sieve, forgotten), locked=True)
+                disk.replace(path, _rewritten(name, sweep.pieces(path), prefilter, forgotten), locked=True)
                 if not path.stat().st_size:
                     path.unlink()
             else:
@@ -138,11 +138,11 @@ def scrub(layer: Layer, name: str, forgotten: ForgetSet, now: dt.datetime, *, dr
     return list(filter(None, dict.fromkeys(gone) if name == ledger.FILE else gone))
 
 
-def _rewritten(name: str, pieces: Iterable[bytes], sieve: sweep.Sieve, forgotten: ForgetSet) -> Iterator[bytes]:
+def _rewritten(name: str, pieces: Iterable[bytes], prefilter: sweep.Prefilter, forgotten: ForgetSet) -> Iterator[bytes]:
     for piece in pieces:
-        if sieve.passes(piece):
+        if prefilter.passes(piece):
             lines = piece.splitlines(keepends=True)
-            yield from (_cleaned(name, line, forgotten, []) if sieve.passes(line) else line for line in lines)
+            yield from (_cleaned(name, line, forgotten, []) if prefilter.passes(line) else line for line in lines)
         else:
             yield piece
 

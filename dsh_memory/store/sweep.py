@@ -21,7 +21,7 @@ _ASCII = bytes(range(128))
 _CUT = "…".encode()
 
 
-class Sieve:
+class Prefilter:
     """Passes all bytes that hold one of the phrases or keys, and little else. With `near`, their mentions too.
 
     A key is the id of a conversation, message, note or section, as it stands in a line of JSON.
@@ -111,23 +111,23 @@ def pieces(path: str | Path) -> Iterator[bytes]:
             yield data + file.readline()
 
 
-def lines(path: str | Path, sieve: Sieve) -> Iterator[bytes]:
-    for piece in filter(sieve.passes, pieces(path)):
-        yield from filter(sieve.passes, piece.splitlines(keepends=True))
+def lines(path: str | Path, prefilter: Prefilter) -> Iterator[bytes]:
+    for piece in filter(prefilter.passes, pieces(path)):
+        yield from filter(prefilter.passes, piece.splitlines(keepends=True))
 
 
-def records(layer: Layer, names: Iterable[str], shape: type[T], sieve: Sieve) -> Iterator[T]:
-    """The lines of these logs that pass the sieve and have this shape. Erasing will name a log that cannot be read."""
+def records(layer: Layer, names: Iterable[str], shape: type[T], prefilter: Prefilter) -> Iterator[T]:
+    """The lines of these logs that pass and have this shape. Erasing will name a log that cannot be read."""
     for name in filter(layer.stamp, names):
         with suppress(OSError):
-            yield from filter(None, (disk.decode_line(line, shape) for line in lines(layer.path(name), sieve)))
+            yield from filter(None, (disk.decode_line(line, shape) for line in lines(layer.path(name), prefilter)))
 
 
-def may_hold(path: str, sieve: Sieve) -> bool:
+def may_hold(path: str, prefilter: Prefilter) -> bool:
     """Also true of a file that cannot be read, or of Markdown that is not UTF-8: nobody can say that it does not."""
     try:
         for piece in pieces(path):
-            if sieve.passes(piece) or (path.endswith(".md") and "\0" in piece.decode()):
+            if prefilter.passes(piece) or (path.endswith(".md") and "\0" in piece.decode()):
                 return True
     except (OSError, UnicodeDecodeError):
         return True
