@@ -176,11 +176,15 @@ class Runtime:
     def turn_end(self, workspace: Workspace, turn: Turn) -> None:
         """No plugin hears of a conversation in which memory is off."""
         from dsh_memory.learn import off
+        from dsh_memory.store.strangers import SPEAKER
 
         if self._is_silent(workspace, turn.session):
             off.overhear(self.context(workspace), turn)
-        else:
-            self.plugins.call("turn_end", memory=self.memory(workspace), turn=turn)
+            return
+        if self._context_for(workspace, turn.session).with_stranger:
+            said = [msgspec.structs.replace(m, speaker=SPEAKER) if m.is_human else m for m in turn.messages]
+            turn = msgspec.structs.replace(turn, messages=said)
+        self.plugins.call("turn_end", memory=self.memory(workspace), turn=turn)
 
     def branched(self, workspace: Workspace, session: str, parent: str, time: dt.datetime) -> None:
         from dsh_memory.learn import off
