@@ -16,7 +16,7 @@ def stored(world, session="s1"):
 
 
 def import_into(world, name):
-    apply.store_import(world.context, detect.read(world.context, world.folder / name, detect.Choices()))
+    apply.store_import(world.context, detect.read(world.context, world.folder / name, detect.Choices(), lambda _: None))
 
 
 def sentences(world, session="s1"):
