@@ -13,9 +13,9 @@ from dsh_memory.i18n import DshMemoryError
 from dsh_memory.notes import edit, remarks
 from dsh_memory.notes.remarks import Remark
 from dsh_memory.store import blocks, episodes, ledger, notes, sections, sweep, tasks, topics, turns
-from dsh_memory.store.editor import LIVE, Editor
+from dsh_memory.store.editor import Editor
 from dsh_memory.store.ledger import Author, Change
-from dsh_memory.store.records import Evidence, Note
+from dsh_memory.store.records import LIVE, Evidence, Note
 from dsh_memory.store.turns import by_conversation
 from dsh_memory.text.strings import shorten
 

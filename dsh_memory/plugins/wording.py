@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from dsh_memory import DshMemoryError, ModelError, Note, Reply
 from dsh_memory.i18n import say
-from dsh_memory.store.records import IN_USE, Evidence
+from dsh_memory.store.records import IN_USE, LIVE, Evidence
 from dsh_memory.text.strings import one_line, shorten
 
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ class Wording:
         labels += [self.say("scope.global")] if note.scope == "global" else []
         labels += [self.say(f"place.{note.place}")] if note.place not in IN_USE else []
         labels += [self.say("reply.until", date=note.until)] if note.until else []
-        remark = self.remarks.get(note.id) if note.place in (*IN_USE, "overflowed") else None
+        remark = self.remarks.get(note.id) if note.place in LIVE else None
         labels += [self.say(f"doubt.{remark.doubt}")] if remark and remark.doubt else []
         parts = [note.id, str(note.date or ""), f"[{', '.join(labels)}]", note.text]
         if remark and remark.rests_on and note.trust == "inferred":

@@ -33,7 +33,9 @@ def changes(context: Context, path: str, withheld: Collection[str]) -> list[File
     """The latest first. `withheld` are the section ids and message keys of turns to leave out."""
     wanted = _relative(context, path)
     return [
-        FileChange(done.time, done.session, done.branch, _within(wanted, done.files), _why(context, done, withheld))
+        FileChange(
+            done.time, done.session, done.branch, past_work.within(wanted, done.files), _why(context, done, withheld)
+        )
         for done in past_work.changes_to(context, wanted)
         if done.id not in withheld
     ]
@@ -47,10 +49,6 @@ def _relative(context: Context, given: str) -> str:
     if not text.strip("./") or len(text) > _MAX_PATH_CHARS:
         raise DshMemoryError("input.filePath", value=given[:40])
     return text
-
-
-def _within(path: str, files: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(name for name in files if f"/{path.strip('/')}/" in f"/{name}/")
 
 
 def _why(context: Context, done: Work, withheld: Collection[str]) -> str:

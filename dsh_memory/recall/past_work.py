@@ -36,9 +36,12 @@ def _having(context: Context, groups: Sequence[Sequence[str]], keep: visibility.
 def changes_to(context: Context, path: str) -> list[Work]:
     """The turns that changed a file or something in a folder, newest first. The start of `path` may be left out."""
     groups = [terms(work.CHANGED), *([term] for term in set(terms(path)))]
-    wanted = f"/{path.strip('/')}/"
     found = (done for done, _ in _having(context, groups, lambda *_: True) if not done.command)
-    return list(islice((done for done in found if any(wanted in f"/{name}/" for name in done.files)), _MOST_CHANGES))
+    return list(islice((done for done in found if within(path, done.files)), _MOST_CHANGES))
+
+
+def within(path: str, files: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(name for name in files if f"/{path.strip('/')}/" in f"/{name}/")
 
 
 def known_fix(context: Context, session: str, text: str, seen: Window, budget: int) -> tuple[str, tuple[Given, ...]]:

@@ -10,7 +10,7 @@ from itertools import accumulate
 from msgspec.structs import replace
 
 from dsh_memory.store.handoffs import Handoff
-from dsh_memory.store.records import Note
+from dsh_memory.store.records import LIVE, Note
 from dsh_memory.text.strings import clip, one_line, shorten
 
 RESULT_CHARS = 8000  # of a tool
@@ -40,9 +40,7 @@ def line(label: Sequence[object], text: str) -> str:
 
 
 def note_line(note: Note, text: str = "") -> str:
-    ending = (
-        note.until and f"{'until' if note.place in ('current', 'published', 'overflowed') else note.place} {note.until}"
-    )
+    ending = note.until and f"{'until' if note.place in LIVE else note.place} {note.until}"
     return line((note.date or "undated", note.kind, note.trust, ending, f"id {note.id}"), text or note.text)
 
 

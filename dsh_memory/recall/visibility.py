@@ -153,7 +153,7 @@ def hidden(context: Context) -> frozenset[str]:
 
 
 def _turns_of(evidence: Iterable[Evidence]) -> set[str]:
-    return {name for e in evidence for name in (e.key, episodes.section_id(e.session, e.turn) if e.turn else e.key)}
+    return {name for e in evidence for name in episodes.keys_of(e)}
 
 
 def may_recall(context: Context, session: str, today: dt.date) -> Keep:

@@ -16,12 +16,10 @@ from dsh_memory.store import blocks, git, ledger, markdown, notes, removals
 from dsh_memory.store.layer import LOCAL, PUBLISHED
 from dsh_memory.store.ledger import Action, Author, Change, Doubt
 from dsh_memory.store.markdown import Entry
-from dsh_memory.store.records import ARCHIVED, Evidence, Kind, Note
+from dsh_memory.store.records import ARCHIVED, LIVE, Evidence, Kind, Note
 from dsh_memory.store.transaction import Transaction
 from dsh_memory.text.redact import redact
 from dsh_memory.text.strings import one_line
-
-LIVE = ("current", "published", "overflowed")
 
 
 def new_change_id(now: dt.datetime, latest: str) -> str:

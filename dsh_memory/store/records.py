@@ -19,6 +19,7 @@ Source = Literal[
 KINDS: tuple[Kind, ...] = get_args(Kind)
 RULE_KINDS: tuple[Kind, ...] = ("prefs", "profile")
 IN_USE: tuple[Place, ...] = ("current", "published")
+LIVE: tuple[Place, ...] = (*IN_USE, "overflowed")  # still held to be true
 ARCHIVED: tuple[Place, ...] = ("overflowed", "replaced", "expired")
 MACHINES = ("system", "developer", "tool", "function")  # speakers that are neither a person nor the assistant
 MAX_NAME_CHARS = 500  # of a message's id, session or speaker

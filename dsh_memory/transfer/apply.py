@@ -13,10 +13,10 @@ from dsh_memory.core.context import Context, Editors
 from dsh_memory.i18n import DshMemoryError
 from dsh_memory.learn import capture
 from dsh_memory.store import disk, exclusions, ledger, merge, notes, outside_files, sections, tasks, turns, work
-from dsh_memory.store.editor import LIVE, Editor
+from dsh_memory.store.editor import Editor
 from dsh_memory.store.exclusions import Exclusion, Exclusions
 from dsh_memory.store.layer import Layer
-from dsh_memory.store.records import Logged
+from dsh_memory.store.records import LIVE, Logged
 from dsh_memory.store.transaction import Transaction
 from dsh_memory.transfer.batch import ImportCounts, ImportSource, IncomingNote, Item, LayerImport, Progress
 from dsh_memory.transfer.exclude_forgotten import ImportFilter, masked
