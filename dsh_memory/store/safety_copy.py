@@ -93,8 +93,9 @@ def _tie(layer: Layer, root: Path) -> Path:
 
 
 def tie(layer: Layer, *, anew: bool = False) -> None:
+    """Unless `anew`, the caller holds the layer's lock."""
     if layer.inside and (anew or not _tie(layer, layer.root).exists()):
-        disk.replace(_tie(layer, layer.root), os.urandom(8).hex().encode())
+        disk.replace(_tie(layer, layer.root), os.urandom(8).hex().encode(), locked=not anew)
 
 
 def _name_at(layer: Layer, root: Path) -> str:

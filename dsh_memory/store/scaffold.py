@@ -23,7 +23,7 @@ def check_format(layer: Layer) -> None:
         raise DshMemoryError("store.format", path=str(layer.root), version=version[:20])
 
 
-def hide(layer: Layer) -> None:
+def hide(layer: Layer, *, locked: bool = False) -> None:
     """Keep the layer from git. A switch can take a tracked .gitignore away, so the repository has the rules too."""
     with suppress(OSError):  # a repository that cannot be written stages nothing either
         if layer.inside or layer.scope == "global":
@@ -38,7 +38,7 @@ def hide(layer: Layer) -> None:
         elif _ONCE_SHARED in before and git.tracked(layer.root) == frozenset():
             after = before.replace(_ONCE_SHARED, b"")
         if after != before and is_free(layer, name):
-            disk.replace(path, after)
+            disk.replace(path, after, locked=locked)
 
 
 def is_free(layer: Layer, name: str) -> bool:

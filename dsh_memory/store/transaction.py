@@ -147,7 +147,7 @@ def prepare(transaction: Transaction) -> None:
     """Runs before every change, and writes only what is missing."""
     layer = transaction.layer
     scaffold.check_format(layer)
-    scaffold.hide(layer)
+    scaffold.hide(layer, locked=True)
     if not layer.stamp(".format") and scaffold.is_free(layer, ".format"):
         transaction.write(".format", f"{scaffold.FORMAT}\n")
         if layer.scope == "global" and not layer.stamp("README.md"):
