@@ -14,13 +14,13 @@ from dsh_memory.notes.remarks import Remark
 from dsh_memory.recall import render
 from dsh_memory.recall.visibility import may_see, note_of
 from dsh_memory.search.excerpt import Match
+from dsh_memory.search.query import MAX_QUERY_CHARS as MAX_QUERY_CHARS  # the page refuses a longer one
 from dsh_memory.store import notes, tasks
 from dsh_memory.store.layer import Layer
 from dsh_memory.store.records import Evidence, Note, Scope, Source
 from dsh_memory.text.redact import redact
 from dsh_memory.text.strings import clip, shorten, well_formed
 
-MAX_QUERY_CHARS = 8000
 _MOST_HITS = 1000
 
 

@@ -15,7 +15,6 @@ from msgspec import Struct
 from dsh_memory.store import disk, passages, sections, turns, written
 from dsh_memory.store.disk import Stamp
 from dsh_memory.store.layer import DREAMS, PUBLISHED, Layer
-from dsh_memory.store.records import KINDS
 
 _FEW_FILES = 500
 _CURRENT_FILES = 160  # of a layer that has more: its note files, and the newest of the others
@@ -106,7 +105,7 @@ class Watch:
         root, started = str(layer.root), time.time_ns()
         # A file that appears changes its folder, so of the missing ones only those without a watched folder count.
         always = [root, *(str(top / name) for top, name in ((layer.tree, PUBLISHED), (layer.project, DREAMS)) if top)]
-        names = (*filter(None, passages.WATCHED_FOLDERS), *map(layer.note_file, KINDS), PUBLISHED, DREAMS)
+        names = passages.watched(layer)
         sentinels = {path: disk.stamp(path) for path in always}
         sentinels |= {path: stamp for name in names if (stamp := disk.stamp(path := os.path.join(root, name)))}
         listing = _current(layer, connection)

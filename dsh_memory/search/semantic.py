@@ -132,8 +132,8 @@ class SemanticSearch:
 
     def close(self) -> None:
         self.closed = True
-        for background_refresh in list(self._fillers.values()):
-            background_refresh.join(0 if self._is_stalled else _STALL_SECONDS)
+        for filler in list(self._fillers.values()):
+            filler.join(0 if self._is_stalled else _STALL_SECONDS)
 
     @property
     def _is_resting(self) -> bool:

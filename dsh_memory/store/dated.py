@@ -10,8 +10,8 @@ from functools import partial
 from msgspec import Struct
 
 from dsh_memory.store import blocks, derived, disk, episodes, journals, markdown, passages, turns
-from dsh_memory.store.layer import DREAMS, PUBLISHED, Layer
-from dsh_memory.store.records import KINDS, Logged, Source
+from dsh_memory.store.layer import DREAMS, Layer
+from dsh_memory.store.records import Logged, Source
 from dsh_memory.text.redact import redact
 from dsh_memory.text.strings import shorten
 
@@ -40,8 +40,7 @@ class Talk(Struct, frozen=True):
 
 def version(layer: Layer) -> object:
     """Differs after any change of ours, any edit of a note, and any new or deleted file."""
-    names = (*filter(None, passages.WATCHED_FOLDERS), *map(layer.note_file, KINDS), PUBLISHED, DREAMS)
-    return [disk.stamp(layer.root), *map(layer.stamp, names)]
+    return [disk.stamp(layer.root), *map(layer.stamp, passages.watched(layer))]
 
 
 def writings(layer: Layer) -> list[Writing]:

@@ -68,9 +68,9 @@ _FOLDERS = (
     "short-term",
 )
 _NOTE_FOLDERS = ("archive", "local")
-# Where a searchable file can appear. Each change that we make also passes through .state.
-WATCHED_FOLDERS = (
-    *("", "long-term", ".state", ".raw", *_FOLDERS),
+# Below the root, where a searchable file can appear. Each change that we make also passes through .state.
+_WATCHED_FOLDERS = (
+    *("long-term", ".state", ".raw", *_FOLDERS),
     *(prefix.rstrip("/") for prefix, _ in _PROSE if prefix.count("/") > 1),
 )
 
@@ -88,6 +88,11 @@ class Reading(Struct):
     passages: Iterable[Passage]
     cursor: Cursor = Cursor()
     appended: bool = False
+
+
+def watched(layer: Layer) -> tuple[str, ...]:
+    """The folders and files whose stamps, with the root's, show a new or deleted file and any edit of a note."""
+    return (*_WATCHED_FOLDERS, *map(layer.note_file, KINDS), PUBLISHED, DREAMS)
 
 
 def markdown_files(layer: Layer, only: Collection[str] | None = None) -> dict[str, Stamp]:
