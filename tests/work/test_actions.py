@@ -5,7 +5,7 @@ import pytest
 from dsh_memory import Action, DshMemoryError, Message
 from dsh_memory.recall import past_work
 from dsh_memory.store import turns, work
-from dsh_memory.transfer import apply, detect
+from tests.transfer.terminal import Terminal
 from tests.work.doing import BUILD_FIX, ERROR, FAILED, PASSED, do, expire, on_disk
 
 KEY = "sk-" + "a1B2c3D4" * 5
@@ -15,8 +15,9 @@ def stored(world, session="s1"):
     return [action for message in turns.of_session(world.context.project, session) for action in message.actions]
 
 
-def import_into(world, name):
-    apply.store_import(world.context, detect.read(world.context, world.folder / name, detect.Choices(), lambda _: None))
+@pytest.fixture
+def cli(world, monkeypatch, capsys):
+    return Terminal(world, monkeypatch, capsys)
 
 
 def sentences(world, session="s1"):
@@ -114,23 +115,23 @@ def test_changes_are_found_by_file_or_folder(world):
     assert (sessions("login.py"), sessions("in.py"), sessions("src/db.py")) == (["s1"], ["s2"], [])
 
 
-def test_ingest_and_jsonl_take_actions(world):
+def test_ingest_and_jsonl_take_actions(world, cli):
     world.memory.ingest([Message("1", "given", world.clock(), "assistant", "", list(BUILD_FIX), "dev")])
     actions = [{"tool": a.tool, "target": a.target, "ok": a.ok, "detail": a.detail} for a in BUILD_FIX]
     line = {"session": "file", "time": "2026-03-01 10:00", "role": "assistant", "actions": actions, "branch": "dev"}
     (world.folder / "old.jsonl").write_text(json.dumps(line))
-    import_into(world, "old.jsonl")
+    cli("import", world.folder / "old.jsonl")
     for session in ("given", "file"):
         assert tuple(stored(world, session)) == BUILD_FIX
         assert [(done.fixed, done.branch) for done in work.read(world.context.project, session)][-1] == (True, "dev")
 
 
-def test_an_export_carries_actions_and_their_lines_once(world):
+def test_an_export_carries_actions_and_their_lines_once(world, cli):
     do(world, *BUILD_FIX)
     before = sentences(world)
     world.memory.export(world.folder / "all.zip")
     world.project = world.other_project()
-    import_into(world, "all.zip")
+    cli("import", world.folder / "all.zip")
     assert (tuple(stored(world)), sentences(world)) == (BUILD_FIX, before)
 
 
