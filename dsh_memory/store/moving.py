@@ -68,14 +68,13 @@ def restore(layer: Layer) -> int:
 
 def move(source: Layer, target: Layer) -> int:
     """Returns how many files arrived. What git tracks is copied, and stays."""
-    copy, tracked = safety_copy.current(source), git.tracked(source.root) if source.inside else frozenset()
+    tracked = git.tracked(source.root) if source.inside else frozenset()
     if tracked is None:
         raise DshMemoryError("relocate.noGit", path=str(source.root))
     with change(source):
         count = _merge_layer(source, target)
         disk.replace(moved_mark(source.state_dir, source.root), os.urandom(8).hex().encode())
-        if copy:
-            safety_copy.discard(copy)
+        safety_copy.discard_current(source)
         # .state last: while it is there, a move that was cut short is seen and can be made again.
         names = {name for name, _ in source.scan("", deep=True)} - tracked - {".state/lock", ".gitignore"}
         for name in sorted(names, key=lambda name: name.startswith(".state/")):

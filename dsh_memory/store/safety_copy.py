@@ -213,6 +213,12 @@ def discard(copy: Layer) -> None:
         shutil.rmtree(folder, ignore_errors=True)
 
 
+def discard_current(layer: Layer) -> None:
+    """Even if a crash left only its record, which would be taken for that of a vanished layer."""
+    if name := _name_at(layer, layer.root):
+        discard(_as_layer(layer, name))
+
+
 def expire(layer: Layer, now: dt.datetime) -> None:
     for copy in kept(layer):
         record = state.load(_record_path(copy.layer), _Record)
