@@ -163,8 +163,8 @@ def mark_accepted(transaction: Transaction) -> None:
 
 
 def recover(layer: Layer) -> None:
-    """Finish a change that a crash cut short. It costs one look when there is none."""
-    if layer.stamp(_PLAN):
+    """Finish a change that a crash cut short, or clear away its half-written plan. Otherwise it takes no lock."""
+    if layer.stamp(_PLAN) or layer.stamp(disk.temporary_name(Path(_PLAN)).as_posix()):
         try:
             with change(layer):
                 pass
