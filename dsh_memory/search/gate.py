@@ -37,9 +37,10 @@ _IMAGINED_PASSAGES = 500  # so that in a store of five notes a word that occurs 
 
 _PAST = re.compile(
     r"""\b(?:remember|recall|remind|last\ time|earlier|previous(?:ly)?
+    |^(?:what|who)\ \w+(?<!e)ed
     |we\ (?:\w+(?<!e)ed|agreed|said|chose|had|did|were)
     |(?:i|you)\ (?:said|told|mentioned|suggested|recommended|asked)|as\ usual|as\ before|the\ usual)\b
-    | 记得|上次|上回|之前|以前|曾经|当时|来着|[说提聊讲]过|提到|老规矩""",
+    | 记得|上次|上回|之前|以前|曾经|当时|来着|[说提聊讲]过|提到|老规矩|是(?:怎么|谁)\w{1,6}的\W*$""",
     re.IGNORECASE | re.VERBOSE,
 )
 _OWN_AFFAIRS = re.compile(

@@ -75,7 +75,8 @@ def test_what_fixed_the_build_is_found_after_the_log_has_expired(world):
     found = world.memory.search("what fixed the build?")[0].text
     assert "`tsconfig.json`" in found
     assert "`npm i zod`" in found
-    assert "npm i zod" in world.ask("What was the command that fixed the build?")
+    for question in ("What was the command that fixed the build?", "what fixed the build?", "build 是怎么修好的？"):
+        assert "npm i zod" in world.ask(question, session=question)
 
 
 def test_a_fix_may_take_several_turns(world):
