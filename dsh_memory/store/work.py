@@ -133,12 +133,13 @@ def add(transaction: Transaction, messages: Sequence[Logged]) -> None:
 def _leading_up(layer: Layer, messages: Sequence[Logged]) -> list[Action]:
     """A fix may take several turns. The log is read only if a command that failed earlier may have passed now."""
     first = messages[0]
+    passed = {job for m in messages for a in m.actions if a.ok and a.tool in ("run", "other") for job in _jobs(a)}
     lines = [line for line in layer.text(episodes.file_of(first.session)).splitlines() if "` failed" in line]
-    entries = markdown.parse("\n".join(lines[-_WATCHED_LINES:]))
+    # Parsing whole lines would cost more than all the rest, and a failure's first span of code is its command.
+    commands = ((line, _CODE.search(markdown.unescape(line))) for line in lines[-_WATCHED_LINES:])
+    entries = markdown.parse("\n".join(line for line, command in commands if command and _job(command[2]) in passed))
     failures = (found for entry in entries if (found := of_entry(first.session, entry, layer.settings.zone)))
-    is_fixed = {_job(failure.command): failure.fixed for failure in failures}
-    passed = (job for m in messages for a in m.actions if a.ok and a.tool in ("run", "other") for job in _jobs(a))
-    if all(is_fixed.values()) or all(is_fixed.get(job, True) for job in passed):
+    if all({_job(failure.command): failure.fixed for failure in failures}.values()):
         return []
     earlier = (m for m in turns.around(layer, first.session, first.time) if m.time <= first.time)
     return [action for message in earlier for action in message.actions]
