@@ -77,6 +77,12 @@ def show(title, taken):
         print(f"| {name} | {min(times):.1f} | {median:.1f} | {median / base:.2f}× |", flush=True)
 
 
+def round_trip(child, message):
+    child.stdin.write(json.dumps(message).encode() + b"\n")
+    child.stdin.flush()
+    return json.loads(child.stdout.readline())
+
+
 def launch(folder, *later):
     """Seconds from launching a sidecar to its answer to `hello`, or to the last of the requests `later`."""
     start = time.perf_counter()
@@ -85,9 +91,9 @@ def launch(folder, *later):
     environment = {**os.environ, "DSH_HOME": str(folder / "home"), "PYTHONDONTWRITEBYTECODE": ""}
     with subprocess.Popen(command, env=environment, cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
         for method, params in [("hello", {"profile": None, "config": CONFIG}), *later]:
-            child.stdin.write(json.dumps({"id": 1, "method": method, "params": params}).encode() + b"\n")
-            child.stdin.flush()
-            answer = json.loads(child.stdout.readline())
+            answer = round_trip(child, {"id": 1, "method": method, "params": params})
+            if answer.get("method") == "origins":  # as the bridge answers for a conversation from no channel
+                answer = round_trip(child, {"id": answer["id"], "result": {params["session"]: ""}})
             assert answer.get("result"), answer
         return time.perf_counter() - start
 
