@@ -8,7 +8,7 @@ from dsh_memory.core import model_calls
 from dsh_memory.i18n import catalogue
 from tests.host.harness import Home, eventually
 from tests.host.stub_model import Reply, StubModel
-from tests.host.test_services import ASKING, FLASH, LOCAL, complete
+from tests.host.test_services import ASKING, FLASH, LOCAL, complete, local_provider
 
 CUT = 'event: message_start\ndata: {"type": "message_start", "message": {"usage": {}}}\n\n'
 TOO_LONG = "This model's maximum context length is 32768 tokens"
@@ -18,12 +18,7 @@ TOO_LONG = "This model's maximum context length is 32768 tokens"
 def host(tmp_path_factory):
     with StubModel() as model, Home(tmp_path_factory.mktemp("providers"), model) as home:
         home.plugin(ASKING)
-        local = {
-            "api": "openai-completions",
-            "baseURL": f"{model.url}/v1",
-            "apiKeyEnv": "DEEPSEEK_API_KEY",
-            "models": [{"id": "tiny", "contextWindow": 32768, "maxTokens": 2048}],
-        }
+        local = local_provider(model)
         providers = {"local": local, "keyless": {**local, "apiKeyEnv": "NO_SUCH_KEY"}}
         patch = home.patch([{"id": "llm-pi-ai", "config": {"providers": providers}}])
         with home.install("web", distillEveryTurns=0).web(patch) as web:

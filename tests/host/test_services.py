@@ -34,16 +34,21 @@ FLASH = {"provider": "deepseek-official", "model": "deepseek-flash"}
 LOCAL = {"provider": "local", "model": "tiny"}
 
 
+def local_provider(model):
+    """The stub as an OpenAI-compatible provider of the host."""
+    return {
+        "api": "openai-completions",
+        "baseURL": f"{model.url}/v1",
+        "apiKeyEnv": "DEEPSEEK_API_KEY",
+        "models": [{"id": "tiny", "contextWindow": 32768, "maxTokens": 2048}],
+    }
+
+
 @pytest.fixture(scope="module")
 def host(tmp_path_factory):
     with StubModel() as model, Home(tmp_path_factory.mktemp("services"), model) as home:
         home.plugin(ASKING)
-        local = {
-            "api": "openai-completions",
-            "baseURL": f"{model.url}/v1",
-            "apiKeyEnv": "DEEPSEEK_API_KEY",
-            "models": [{"id": "tiny", "contextWindow": 32768, "maxTokens": 2048}],
-        }
+        local = local_provider(model)
         patch = home.patch([{"id": "llm-pi-ai", "config": {"providers": {"local": local}}}])
         with home.install("web", distillEveryTurns=0).web(patch) as web:
             web.first = web.session()
