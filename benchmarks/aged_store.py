@@ -8,6 +8,7 @@ receipts cover the last 30 days. A third of the text is Chinese.
 
 import datetime as dt
 import os
+import uuid
 from collections import defaultdict
 
 from msgspec.structs import replace
@@ -44,8 +45,11 @@ class _Project:
     def converse(self, now, is_recent):
         """Returns the keys of the messages."""
         pick, chinese = self.random, self.random.random() < 1 / 3
-        session, change = f"{pick.getrandbits(128):032x}", f"{int(now.timestamp()):08x}{pick.getrandbits(16):04x}"
-        ids = [f"{pick.getrandbits(64):016x}" for _ in range(2 * TURNS)]
+        session, change = (
+            f"session-{uuid.UUID(int=pick.getrandbits(128))}",
+            f"{int(now.timestamp()):08x}{pick.getrandbits(16):04x}",
+        )
+        ids = [str(8 + 20 * position) for position in range(2 * TURNS)]  # as in DSH: positions in the host's log
         keys, batch, name = tuple(f"{session}#{key}" for key in ids), sections.BATCH + change, episodes.file_of(session)
 
         def say(length):
@@ -63,14 +67,14 @@ class _Project:
             made = (episodes.section_id(session, turn), name, now, (batch,), sections.digest_of(summary), change)
             written.append(sections.Section(*made, "distillation", cues=words(6), opening=ids[2 * turn - 2]))
         self.append(name, "".join(markdown.bullet(line, now.date()) + "\n" for line in lines), now)
-        for source, folder, body, sources in (
-            ("diary", "diary", f"## {now:%H:%M}\n\n{say(30)}", (batch,)),
-            ("handoff", "handoffs", f"## {now:%H:%M} {session}\n\n- goal: {say(8)}\n- done: {say(12)}", keys),
+        for source, folder, body in (
+            ("diary", "diary", f"## {now:%H:%M}\n\n{say(30)}"),
+            ("handoff", "handoffs", f"## {now:%H:%M} {session}\n\n- goal: {say(8)}\n- done: {say(12)}"),
         ):
-            made = (f"{source}-{change}", f"{folder}/{now:%F}.md", now, sources, sections.digest_of(body), change)
+            made = (f"{source}-{change}", f"{folder}/{now:%F}.md", now, (batch,), sections.digest_of(body), change)
             self.append(made[1], blocks.with_block("", made[0], body) + "\n", now)
             written.append(sections.Section(*made, "distillation"))
-        self.append(sections.FILE, written, now)
+        self.append(sections.FILE, sections.packed(written), now)
         evidence = Evidence(session, ids[0], now, "user", say(10), 1)
         self.learn(change, evidence, " ".join(words(2)), words(6))
         if pick.random() < 1 / 3:

@@ -41,6 +41,10 @@ def _changes(layer: Layer, prefilter: Prefilter) -> list[ledger.Change]:
     return [made for made in records(layer, [ledger.FILE], ledger.Change, prefilter) if made.before or made.after]
 
 
+def _sections(layer: Layer, prefilter: Prefilter) -> Iterator[sections.Section]:
+    return sections.unpacked(records(layer, [sections.FILE], sections.Line, prefilter))
+
+
 def _versions(changes: Iterable[ledger.Change]) -> set[Note]:
     return {note for made in changes for note in (made.before, made.after) if note}
 
@@ -77,7 +81,7 @@ def _named(layers: list[Layer], prefix: str) -> dict[str, str]:
 
 def _has_session(layer: Layer, session: str) -> bool:
     prefilter = Prefilter(keys=[session])
-    written = records(layer, [sections.FILE], sections.Section, prefilter)
+    written = _sections(layer, prefilter)
     return (
         bool(layer.stamp(episodes.file_of(session)))
         or f"short-term/{session}.md" in layer.names("short-term")
@@ -238,13 +242,14 @@ def trace_sections(layer: Layer, forgotten: ForgetSet) -> None:
     batches, origins = set[str](), set(forgotten.messages)
     while keys := {forgotten.session, *map(conversation_in, found | batches | origins)} - asked - {""}:
         asked |= keys
-        for section in records(layer, [sections.FILE], sections.Section, Prefilter(keys=keys)):
+        for section in _sections(layer, Prefilter(keys=keys)):
             earlier = written.get(section.id, section).sources
             written[section.id] = replace(section, sources=tuple({*earlier, *section.sources}))
         cited = (key for section in written.values() for key in section.sources)
         forgotten.messages |= {key for key in cited if forgotten.session and key.startswith(f"{forgotten.session}#")}
         # Once the turns have expired, a passage that names the thing is all that leads to its siblings.
-        batches |= {key for name in found & written.keys() for key in written[name].sources if _is_batch(key)}
+        leading = (name for name in found & written.keys() if not name.startswith("handoff-"))
+        batches |= {key for name in leading for key in written[name].sources if _is_batch(key)}
         origins = forgotten.messages.union(*(written[key].sources for key in batches & written.keys()))
         while fresh := {s.id for s in written.values() if _follows(s, forgotten, origins, found)} - found:
             found |= fresh

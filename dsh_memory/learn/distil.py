@@ -112,7 +112,8 @@ def summarise_turn(context: Context, turn: Sequence[Logged]) -> bool:
             return False
     with context.editing("job", [context.project]) as editors:
         if not _is_overtaken(context, turn, before):
-            _store_episodes(editors["project"], answer, [turn], tuple(message.key for message in turn), mark_all=True)
+            editor, keys = editors["project"], tuple(message.key for message in turn)
+            sections.log(editor.transaction, _store_episodes(editor, answer, [turn], keys, mark_all=True))
     return True
 
 
@@ -126,19 +127,19 @@ def _store_prose(context: Context, editor: Editor, answer: Answer, batch: Batch)
     keys, ended = tuple(message.key for turn in batch for message in turn), context.local(batch[-1][-1].time)
     name = sections.BATCH + editor.id
     record = sections.Section(name, "", editor.now, keys, "", editor.id, editor.author, answer.keywords)
-    editor.transaction.log(sections.FILE, [record])
+    summaries = _store_episodes(editor, answer, batch, (name,)) if context.settings.episode_summary != "off" else []
+    sections.log(editor.transaction, [record, *summaries])
     for source, text in answer.prose.items():
         try:
             sections.add_entry(editor, source, ended, text[:4000], [name])
         except DshMemoryError as error:  # one file that cannot be edited must not cost the notes
             editor.layer.warn(sections.day_file(source, ended.date()), error.notice)
-    if context.settings.episode_summary != "off":
-        _store_episodes(editor, answer, batch, (name,))
 
 
 def _store_episodes(
     editor: Editor, answer: Answer, batch: Batch, sources: tuple[str, ...], *, mark_all: bool = False
-) -> None:
+) -> list[sections.Section]:
+    """Returns their records, which are still to be logged."""
     session, given = batch[0][0].session, {item.turn: item for item in answer.episodes}
     # Imported messages have no turn numbers, so theirs go on from the file's last.
     last = max((episode.turn for episode in episodes.read(editor.layer, session)), default=0)
@@ -152,7 +153,7 @@ def _store_episodes(
     with suppress(DshMemoryError):  # a file that cannot be edited keeps its drafts
         stored = episodes.summarise(editor.transaction, session, lines, drafts) if lines else []
     change = "" if mark_all else editor.id
-    records = (
+    return [
         sections.Section(
             *(episodes.section_id(session, number), episodes.file_of(session), editor.now, sources),
             *(sections.digest_of(lines[number].text) if number in lines else "", change, editor.author),
@@ -160,5 +161,4 @@ def _store_episodes(
             opening=batch[numbers.index(number)][0].id,
         )
         for number in (numbers if mark_all else stored)
-    )
-    editor.transaction.log(sections.FILE, records)
+    ]

@@ -12,7 +12,7 @@ from dsh_memory.i18n import DshMemoryError
 from dsh_memory.learn.briefing import Batch
 from dsh_memory.notes import handoff_drafts
 from dsh_memory.notes.handoff_drafts import Standing
-from dsh_memory.store import handoffs
+from dsh_memory.store import handoffs, sections
 from dsh_memory.store.editor import Editor
 
 
@@ -28,7 +28,6 @@ def store(context: Context, editor: Editor, account: dict[str, str], batch: Batc
     fields: dict[str, Any] = dict.fromkeys(("open", "next", "steps", "asked", "reply"), "")
     fields |= {"goal": before.goal if before else "", **account}
     handoff = replace(found.handoff, **fields)
-    keys = [message.key for turn in batch for message in turn]
     with suppress(DshMemoryError):  # a damaged file is named in a warning, and must not cost the notes
         kept = handoff if is_logged else replace(handoff, failure="", files=())
-        handoffs.write(editor.transaction, kept, keys, editor.now, editor.id, editor.author)
+        handoffs.write(editor.transaction, kept, [sections.BATCH + editor.id], editor.now, editor.id, editor.author)

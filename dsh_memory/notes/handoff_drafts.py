@@ -77,8 +77,8 @@ def _standing(
 
     covered = 0
     if stored:
-        record, end = sections.read(layer).get(stored.id), stored.time + dt.timedelta(minutes=1)
-        places = [at for at, turn in enumerate(said, 1) if record and any(m.key in record.sources for m in turn)]
+        taken_in, end = sections.read(layer).messages_of(stored.id), stored.time + dt.timedelta(minutes=1)
+        places = [at for at, turn in enumerate(said, 1) if any(m.key in taken_in for m in turn)]
         covered = max(places) if places else sum(turn[0].time.timestamp() < end.timestamp() for turn in said)
     earlier, later = ([turn for turn in part if not is_hidden(turn)] for part in (said[:covered], said[covered:]))
     found = of_turns(layer, earlier)
@@ -173,8 +173,7 @@ def keep(transaction: Transaction, day: dt.date, now: dt.datetime) -> None:
     standings = on_day(layer, day)
     for session, said in _turns_on(layer, day).items():
         found, keys = standings.get(session), [message.key for turn in said for message in turn]
-        record = found and sections.read(layer).get(found.handoff.id)
-        if found and found.weight >= WORK and not (record and keys[-1] in record.sources):
+        if found and found.weight >= WORK and keys[-1] not in sections.read(layer).messages_of(found.handoff.id):
             with suppress(DshMemoryError):  # a damaged file is named in a warning, and must not stop the expiry
                 handoffs.write(transaction, replace(found.handoff, time=_within(day, found.handoff.time)), keys, now)
 

@@ -12,7 +12,7 @@ from dsh_memory.core.context import Context
 from dsh_memory.i18n import DshMemoryError
 from dsh_memory.notes import edit, remarks
 from dsh_memory.notes.remarks import Remark
-from dsh_memory.store import blocks, episodes, ledger, notes, sections, sweep, tasks, topics, turns
+from dsh_memory.store import blocks, episodes, ledger, notes, sections, sweep, tasks, turns
 from dsh_memory.store.editor import Editor
 from dsh_memory.store.ledger import Author, Change
 from dsh_memory.store.records import LIVE, Evidence, Note
@@ -103,9 +103,6 @@ def undo(context: Context, revision_id: str | None = None) -> Revision:
             _undo_notes(editor, revision.id)
         if is_prose:
             _undo_prose(editors["project"], revision.id)
-    if is_prose and sections.read(context.project).of_changes({revision.id}):
-        sections.drop(context.project, revision.id)  # last: until then, an undo that was cut off can be made again
-        topics.refresh(context.project, context.now().date())
     return revision
 
 
@@ -116,7 +113,7 @@ def _check_is_whole(context: Context, revision: Revision) -> None:
     prefilter = sweep.Prefilter(keys=[revision.id])
     for layer in context.every_layer()[1:-1]:
         logs = [sections.FILE] if revision.author == "distillation" else []
-        written = sweep.records(layer, logs, sections.Section, prefilter)
+        written = sections.unpacked(sweep.records(layer, logs, sections.Line, prefilter))
         if any(sweep.records(layer, [ledger.FILE], Change, prefilter)) or any(section.file for section in written):
             raise DshMemoryError("undo.elsewhere", id=revision.id, path=str(layer.project))
     if any(change.action == "move" for change in revision.changes):
@@ -175,7 +172,8 @@ def _is_as_left(editor: Editor, retired: list[Note], note: Note | None) -> bool:
 
 def _undo_prose(editor: Editor, revision_id: str) -> None:
     transaction, layer = editor.transaction, editor.layer
-    written = [section for section in sections.read(layer).of_changes({revision_id}) if section.file]
+    records = sections.read(layer).of_changes({revision_id})
+    written = [section for section in records if section.file]
     for section in written:
         if not section.file.startswith("episodes/"):
             parts = blocks.split(blocks.sound_text(transaction, section.file))[0]
@@ -183,7 +181,9 @@ def _undo_prose(editor: Editor, revision_id: str) -> None:
                 raise DshMemoryError("undo.edited", id=revision_id, text=section.file)
             blocks.put(transaction, section.file, section.id, None)
     _undo_episodes(editor, [section for section in written if section.file.startswith("episodes/")])
-    transaction.drop_records(tasks.FILE, tasks.TaskEvent, lambda event: event.change == revision_id)
+    sections.retract(transaction, records, editor.now)
+    if revision_id.encode() in transaction.data(tasks.FILE):
+        transaction.drop_records(tasks.FILE, tasks.TaskEvent, lambda event: event.change == revision_id)
 
 
 def _undo_episodes(editor: Editor, written: list[sections.Section]) -> None:

@@ -62,11 +62,8 @@ def newer_than_conversation(context: Context, session: str) -> Note | None:
 
 
 def newer_than_section(context: Context, section_id: str) -> Note | None:
-    """As `newer_than`, for a diary entry or a letter. Its sources may name the batch that has the messages."""
-    written = sections.read(context.project)
-    named = section.sources if (section := written.get(section_id)) else ()
-    batches = (written.get(key) for key in named)
-    return newer_than(context, [*named, *(key for batch in batches if batch for key in batch.sources)])
+    """As `newer_than`, for a diary entry or a letter."""
+    return newer_than(context, sections.read(context.project).messages_of(section_id))
 
 
 def _newer(context: Context, learnt: set[str]) -> Note | None:

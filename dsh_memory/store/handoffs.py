@@ -116,7 +116,7 @@ def write(
     change: str = "",
     author: Author = "job",
 ) -> None:
-    """Store a handoff that takes in the messages `keys`. It replaces its `id` on that day, unless that was edited."""
+    """Store a handoff that takes in `keys`: messages, or their batch. It replaces its `id` on that day, if unedited."""
     layer, name, keys = transaction.layer, file_of(handoff.time.date()), tuple(keys)
     lines = (f"- {label}: {one_line(text)}" for label, text in handoff.parts(layer.settings.spoken_language))
     body = "\n".join([f"## {handoff.time:%H:%M} {quote(handoff.session, safe='')}", "", *lines])

@@ -149,8 +149,20 @@ def _rewritten(name: str, pieces: Iterable[bytes], prefilter: sweep.Prefilter, f
 
 def _cleaned(name: str, line: bytes, forgotten: ForgetSet, gone: list[str]) -> bytes:
     """A line of any log as it may stay. Adds what goes to `gone`."""
-    shapes: dict[str, type] = {ledger.FILE: ledger.Change, sections.FILE: sections.Section, tasks.FILE: tasks.TaskEvent}
+    shapes: dict[str, type] = {ledger.FILE: ledger.Change, sections.FILE: sections.Line, tasks.FILE: tasks.TaskEvent}
     record: Any = disk.decode_line(line, shapes.get(name, Logged))
+    if record is None:
+        keys = {forgotten.session} - {""} | forgotten.messages | forgotten.episodes | forgotten.blocks
+        is_linked = not keys.isdisjoint(disk.strings_in(disk.decode_line(line, object)))
+        hit = is_linked or forgotten.is_in(_words(name, line))
+        gone += [_words(name, line)] if hit else []
+        return b"" if hit else line
+    before = list(sections.unpacked([record])) if name == sections.FILE else [record]
+    after = [kept for each in before if (kept := _record(name, each, forgotten, gone))]
+    return line if after == before else disk.encode_lines(sections.packed(after) if name == sections.FILE else after)
+
+
+def _record(name: str, record: Any, forgotten: ForgetSet, gone: list[str]) -> Any:
     match record:
         case ledger.Change():
             kept: object = _change(record, forgotten, gone)
@@ -160,22 +172,14 @@ def _cleaned(name: str, line: bytes, forgotten: ForgetSet, gone: list[str]) -> b
             hit = forgotten.covers(record.evidence) or forgotten.is_in(f"{record.project} {record.title}")
             gone += [f"{record.title}: {record.evidence.quote}"] * hit
             kept = None if hit else record
-        case Logged():
+        case _:
             hit = record.key in forgotten.messages or record.session == forgotten.session
             kept = None if hit or forgotten.is_in(record.text) else record
             gone += [] if kept else [record.text]
-        case _:
-            keys = {forgotten.session} - {""} | forgotten.messages | forgotten.episodes | forgotten.blocks
-            is_linked = not keys.isdisjoint(disk.strings_in(disk.decode_line(line, object)))
-            hit = is_linked or forgotten.is_in(_words(name, line))
-            gone += [_words(name, line)] if hit else []
-            return b"" if hit else line
     fields = _without(msgspec.to_builtins(kept), forgotten, gone) if kept else {}
     if tuple(fields.get("cues", ())) != getattr(record, "cues", ()):
         forgotten.recued.add(getattr(record, "file", name))
-    if not kept:
-        return b""
-    return line if fields == msgspec.to_builtins(record) else disk.encode_lines([fields])
+    return kept and msgspec.convert(fields, type(record))
 
 
 def _without(fields: dict[str, Any], forgotten: ForgetSet, gone: list[str]) -> dict[str, Any]:

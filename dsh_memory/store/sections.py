@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import datetime as dt
-from collections.abc import Callable, Collection, Container, Iterable
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
 from functools import lru_cache
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
-from dsh_memory.store import blocks, derived, disk, markdown, safety_copy, sweep
+from dsh_memory.store import blocks, derived, disk, episodes, markdown
 from dsh_memory.store.editor import Editor
 from dsh_memory.store.layer import Layer
 from dsh_memory.store.ledger import Author
+from dsh_memory.store.records import parse_message_key
 from dsh_memory.store.transaction import Transaction
-from dsh_memory.store.transaction import change as changing
 from dsh_memory.text.redact import redact
 from dsh_memory.text.strings import one_line, well_formed
 
@@ -35,6 +36,66 @@ class Section(Struct, frozen=True, omit_defaults=True):
     keywords: tuple[str, ...] = ()
     cues: tuple[str, ...] = ()
     opening: str = ""  # an episode: the id of the message that began its exchange
+
+
+class _Summary(Struct, frozen=True, array_like=True):
+    turn: int
+    digest: str
+    opening: int  # a position among the batch's sources
+    cues: tuple[str, ...]
+
+
+class Line(Section, frozen=True, omit_defaults=True):
+    """A line of the log. A batch carries its episodes' records, as a line for each would double the size of a store."""
+
+    episodes: tuple[_Summary, ...] = ()
+
+
+def unpacked(lines: Iterable[Line]) -> Iterator[Section]:
+    for line in lines:
+        yield Section(*astuple(line)[:-1])
+        for summary in line.episodes:
+            if 0 <= summary.opening < len(line.sources):
+                yield _episode_of(line, summary)
+
+
+def _episode_of(batch: Section, summary: _Summary) -> Section:
+    session, opening = parse_message_key(batch.sources[summary.opening])
+    where = (episodes.section_id(session, summary.turn), episodes.file_of(session), batch.time, (batch.id,))
+    return Section(*where, summary.digest, batch.change, batch.author, cues=summary.cues, opening=opening)
+
+
+def packed(records: Iterable[Section]) -> list[Line]:
+    """An episode goes into the line before it if that is its batch, and it would come out of it the same."""
+    groups: list[tuple[Section, list[_Summary]]] = []
+    for record in records:
+        if groups and (summary := _summary_in(groups[-1][0], record)):
+            groups[-1][1].append(summary)
+        else:
+            groups.append((record, []))
+    return [Line(*astuple(record), episodes=tuple(summaries)) for record, summaries in groups]  # type: ignore[misc]
+
+
+def _summary_in(batch: Section, record: Section) -> _Summary | None:
+    turn = record.id.rpartition("#")[2]
+    said = [parse_message_key(key)[1] for key in batch.sources] if record.sources == (batch.id,) else []
+    if record.opening not in said or not turn.isdecimal():
+        return None
+    summary = _Summary(int(turn), record.digest, said.index(record.opening), record.cues)
+    return summary if _episode_of(batch, summary) == record else None
+
+
+def log(transaction: Transaction, records: Iterable[Section]) -> None:
+    transaction.log(FILE, packed(records))
+
+
+def decode(data: bytes) -> list[Section]:
+    return list(unpacked(disk.decode_lines(data, Line)))
+
+
+def retract(transaction: Transaction, records: Sequence[Section], now: dt.datetime) -> None:
+    """An empty record takes the place of each, which spares rewriting the log."""
+    log(transaction, (Section(record.id, "", now, (), "") for record in records))
 
 
 def digest_of(body: str) -> str:
@@ -63,7 +124,7 @@ def write(
     body = prose(body)
     blocks.put(transaction, name, block, body)
     section = Section(block, name, now, tuple(sources), digest_of(body), change, author)
-    transaction.log(FILE, [section])
+    log(transaction, [section])
     return section
 
 
@@ -84,19 +145,23 @@ def _group(name: str) -> str:
     return name.partition("#")[0]
 
 
-def _keys_of(section: Section) -> list[str]:
-    keys = [f"id:{_group(section.id)}", *[f"change:{section.change}"] * bool(section.change)]
-    if not section.file.startswith("episodes/"):
-        keys += {f"from:{_group(source)}" for source in section.sources}
-    return keys + ["keywords"] * bool(section.keywords)
+def _keys_of(line: Line) -> list[str]:
+    keys = [f"id:{_group(line.id)}", *[f"change:{line.change}"] * bool(line.change)]
+    origins = set() if line.file.startswith("episodes/") else set(map(_group, line.sources))
+    keys += (f"from:{origin}" for origin in origins)
+    keys += (f"id:episode:{origin}" for origin in origins if line.episodes)
+    return keys + ["keywords"] * bool(line.keywords)
 
 
 class Sections:
     """The newest record of each section."""
 
-    def __init__(self, log: derived.Log[Section]) -> None:
+    def __init__(self, log: derived.Log[Line]) -> None:
         self._log = log
-        self._of_group = lru_cache(64)(lambda group: {found.id: found for found in log.find([f"id:{group}"])})
+        self._of_group = lru_cache(64)(lambda group: {found.id: found for found in self._find([f"id:{group}"])})
+
+    def _find(self, keys: Iterable[str], last: int = 0) -> Iterator[Section]:
+        return unpacked(self._log.find(keys, last))
 
     def get(self, section_id: str) -> Section | None:
         return self._of_group(_group(section_id)).get(section_id)
@@ -105,11 +170,11 @@ class Sections:
         return self.get(section_id) is not None
 
     def among(self, section_ids: Collection[str]) -> dict[str, Section]:
-        found = self._log.find({f"id:{_group(key)}" for key in section_ids})
+        found = self._find({f"id:{_group(key)}" for key in section_ids})
         return {section.id: section for section in found if section.id in section_ids}
 
     def _standing(self, keys: Iterable[str], wanted: Callable[[Section], object]) -> list[Section]:
-        ids = {section.id for section in self._log.find(keys) if wanted(section)}
+        ids = {section.id for section in self._find(keys) if wanted(section)}
         return list(filter(wanted, self.among(ids).values()))
 
     def of_changes(self, changes: set[str]) -> list[Section]:
@@ -118,7 +183,14 @@ class Sections:
     def made_from(self, sources: set[str]) -> list[Section]:
         """Episodes apart, which are known by their turns."""
         keys = {f"from:{_group(source)}" for source in sources}
-        return self._standing(keys, lambda section: not sources.isdisjoint(section.sources))
+        found = self._standing(keys, lambda section: not sources.isdisjoint(section.sources))
+        return [section for section in found if not section.file.startswith("episodes/")]
+
+    def messages_of(self, section_id: str) -> list[str]:
+        """The section's sources, with a batch's messages in the place of the batch."""
+        named = section.sources if (section := self.get(section_id)) else ()
+        batches = {key: found.sources for key in named if key.startswith(BATCH) and (found := self.get(key))}
+        return [key for source in named for key in batches.get(source, [source])]
 
     def ids(self, prefix: str) -> set[str]:
         """Not for episodes."""
@@ -129,11 +201,13 @@ class Sections:
         return self._log.keys("change:", limit)
 
     def last_keywords(self, count: int) -> list[tuple[str, ...]]:
-        return [section.keywords for section in self._log.find(["keywords"], count)]
+        ids = [line.id for line in self._log.find(["keywords"], count)]
+        newest = {line.id: line.keywords for line in self._log.find(f"id:{key}" for key in ids)}
+        return [newest[key] for key in ids if newest.get(key)]
 
 
-def log_of(layer: Layer) -> derived.Log[Section]:
-    return layer.cached(FILE, None, lambda: derived.Log(layer, FILE, Section, _keys_of))
+def log_of(layer: Layer) -> derived.Log[Line]:
+    return layer.cached(FILE, None, lambda: derived.Log(layer, FILE, Line, _keys_of))
 
 
 def read(layer: Layer) -> Sections:
@@ -142,17 +216,6 @@ def read(layer: Layer) -> Sections:
         return Sections(log_of(layer))
 
     return layer.cached("sections", layer.stamp(FILE), current)
-
-
-def drop(layer: Layer, change_id: str) -> None:
-    """Deletes the records of one change. The log may be too large for a transaction, which holds it in memory."""
-
-    def is_kept(line: bytes) -> bool:
-        return change_id.encode() not in line or getattr(disk.decode_line(line, Section), "change", "") != change_id
-
-    with changing(layer), safety_copy.noting(layer, FILE, appends=False):
-        pieces = (piece.splitlines(keepends=True) for piece in sweep.pieces(layer.path(FILE)))
-        disk.replace(layer.path(FILE), (line for lines in pieces for line in lines if is_kept(line)), locked=True)
 
 
 def readable(layer: Layer, name: str, hidden: Container[str] = ()) -> str:

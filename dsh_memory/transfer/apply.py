@@ -120,7 +120,7 @@ def _hide(editor: Editor, part: LayerImport, counts: ImportCounts) -> None:
 
 
 def _store_prose(editor: Editor, part: LayerImport, counts: ImportCounts) -> None:
-    present = editor.layer.records(sections.FILE, sections.Section)
+    present = sections.decode(editor.layer.data(sections.FILE))
     had, taken = set(present), {section.id for section in present}
     settled = {section.id for section in part.sections if section in had}
     renamed: dict[str, str] = {}
@@ -132,7 +132,7 @@ def _store_prose(editor: Editor, part: LayerImport, counts: ImportCounts) -> Non
         replace(s, id=renamed.get(s.id, s.id), sources=(*s.sources, *(renamed[k] for k in s.sources if k in renamed)))
         for s in part.sections
     )
-    editor.transaction.log(sections.FILE, (section for section in records if section.id not in taken))
+    sections.log(editor.transaction, (section for section in records if section.id not in taken))
     for name, lines in part.foreign_lines.items():
         added = merge.lines(editor.transaction, name, lines)
         counts.new["messages"] += added

@@ -56,7 +56,7 @@ def add_layer(import_source: ImportSource, files: Mapping[str, bytes], target: L
                 _read_log(layer_import, name, data)
         except DshMemoryError as error:
             import_source.left_out[f"{origin}/{name}"] = error.notice
-    layer_import.sections = disk.decode_lines(files.get(sections.FILE, b""), sections.Section)
+    layer_import.sections = sections.decode(files.get(sections.FILE, b""))
     layer_import.tasks = disk.decode_lines(files.get(tasks.FILE, b""), tasks.TaskEvent)
     layer_import.exclusions = disk.decode_lines(files.get(exclusions.FILE, b""), exclusions.Exclusion)
     layer_import.changes = known.changes
