@@ -1,13 +1,10 @@
-"""Memory on the move: reading files from elsewhere without changing them, and the export file."""
+"""Memory on the move: reading files from elsewhere without changing them, and a layer's files for an export."""
 
 from __future__ import annotations
 
-import io
 import os
 import re
-import zipfile
-import zlib
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from pathlib import Path
 
 from dsh_memory.i18n import DshMemoryError
@@ -15,8 +12,6 @@ from dsh_memory.store import blocks, disk, markdown, passages, removals, scrub
 from dsh_memory.store.layer import DREAMS, MAX_MARKDOWN_BYTES, PUBLISHED, Layer
 from dsh_memory.store.records import KINDS
 
-Files = dict[str, bytes]
-MAX_UNPACKED_BYTES = 4 * 1024**3
 _PART = r"(?!\.\.?(/|$)|(?i:\.git)(/|$))[^/\\:\0]+"
 _MEMORY_NAME = re.compile(
     rf"((long-term/|local/)?({'|'.join(KINDS)})|MEMORY|DREAMS|index|\d{{4}}-\d\d-\d\d)\.md"
@@ -25,25 +20,10 @@ _MEMORY_NAME = re.compile(
     # Not a half-done change or an acceptance: they speak for one machine.
     r"|\.state/(seen/\d\d|(?!unfinished)[a-z][a-z0-9-]*\.jsonl?)|\.removed"
 )
-_SIGNS = (".format", ".raw", ".pending", "history/daily", *(f"long-term/{kind}.md" for kind in KINDS))
 
 
 def is_memory_name(name: str) -> bool:
     return bool(_MEMORY_NAME.fullmatch(name))
-
-
-def is_memory_folder(folder: Path) -> bool:
-    """Ours or another plugin's, as opposed to a person's folder of notes."""
-
-    def has(*names: str) -> bool:
-        return any((folder / name).exists() for name in names)
-
-    days = (path for path in folder.glob("????-??-??.md") if _is_plain(path))
-    return (
-        has(*_SIGNS)
-        or (has(*(f"{kind}.md" for kind in KINDS)) and has("diary", "letters", "episodes"))
-        or any(b"dsh-memory:" in read(path) for path in days)
-    )
 
 
 def listing(folder: Path, avoid: Collection[Path] = ()) -> dict[str, Path]:
@@ -93,35 +73,12 @@ def markdown_of(data: bytes, path: str) -> str:
     return text
 
 
-def layer_files(layer: Layer) -> Files:
+def layer_files(layer: Layer) -> dict[str, bytes]:
     """Everything that the layer remembers. Take its lock first."""
     state = (name for name, _ in layer.scan(".state", deep=True))
     names = [*passages.markdown_files(layer), *scrub.log_files(layer), *state, "index.md", ".removed"]
     files = {name: read(layer.path(name)) for name in sorted(names) if is_memory_name(name) and layer.stamp(name)}
     return files | {n: removals.without_revived(layer, n, files[n]) for n in files if passages.holds_notes(layer, n)}
-
-
-def pack(path: Path, files: Mapping[str, bytes]) -> None:
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w") as archive:
-        for name, data in files.items():
-            member = zipfile.ZipInfo(name)
-            member.external_attr = 0o600 << 16  # private also once a person has unpacked it
-            archive.writestr(member, data, zipfile.ZIP_DEFLATED)
-    with disk.explained(path):
-        disk.replace(path, packed.getvalue())
-
-
-def unpack(path: Path, only: str | tuple[str, ...] = "") -> Files:
-    """The export's members, in memory: no name in it is ever used as a path without being checked."""
-    try:
-        with disk.explained(path), zipfile.ZipFile(path) as archive:
-            members = [m for m in archive.infolist() if not m.is_dir() and m.filename.startswith(only)]
-            if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
-                raise DshMemoryError("import.tooLarge", path=str(path))
-            return {member.filename: archive.read(member) for member in members}
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
-        raise DshMemoryError("import.damaged", path=str(path), cause=str(error)) from None
 
 
 def is_writable(path: Path) -> bool:

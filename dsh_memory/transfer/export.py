@@ -6,6 +6,8 @@ An export of every project has them under `project-1/`, `project-2/` and so on, 
 from __future__ import annotations
 
 import datetime as dt
+from collections import deque
+from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -20,7 +22,7 @@ from dsh_memory.i18n import DshMemoryError
 from dsh_memory.store import disk, exclusions, git, ledger, notes, outside_files, sections, tasks
 from dsh_memory.store.layer import PUBLISHED, Layer
 from dsh_memory.store.scaffold import FORMAT
-from dsh_memory.transfer import from_folder
+from dsh_memory.transfer import archives, from_folder
 from dsh_memory.transfer.batch import ImportSource, IncomingNote, escape_filename
 
 MANIFEST = "dsh-memory.json"
@@ -79,7 +81,7 @@ def write(context: Context, path: Path, *, all_projects: bool = False) -> Export
     manifest = (
         replace(manifest, projects=described) if all_projects else replace(manifest, distrusted=described[0].distrusted)
     )
-    outside_files.pack(path, {MANIFEST: msgspec.json.format(msgspec.json.encode(manifest)), **files})
+    archives.pack(path, {MANIFEST: msgspec.json.format(msgspec.json.encode(manifest)), **files})
     return Exported(str(path), len(files), count)
 
 
@@ -99,8 +101,15 @@ def is_in_place(project: Project) -> bool:
     return folder.is_absolute() and folder.is_dir() and project.origin in ("", _origin(folder))
 
 
+def _unpack(path: Path, prefixes: str | tuple[str, ...]) -> Iterator[tuple[str, bytes]]:
+    sizes = {name: size for name, size in archives.sizes(path).items() if name.startswith(prefixes)}
+    if sum(sizes.values()) > archives.MAX_UNPACKED_BYTES:
+        raise DshMemoryError("import.tooLarge", path=str(path))
+    return archives.unpack(path, sizes)
+
+
 def manifest_of(path: Path) -> Manifest:
-    manifest = disk.decode_line(outside_files.unpack(path, MANIFEST).get(MANIFEST, b""), Manifest)
+    manifest = disk.decode_line(dict(_unpack(path, MANIFEST)).get(MANIFEST, b""), Manifest)
     if manifest is None:
         raise DshMemoryError("import.notExport", path=str(path))
     if manifest.format != FORMAT:
@@ -112,11 +121,13 @@ def read(context: Context, path: Path, number: int = 0) -> ImportSource:
     """The project and the global layer. With `number`, that one of the manifest's `projects` alone."""
     manifest, imported = manifest_of(path), ImportSource("export")
     distrusted = set(manifest.projects[number - 1].distrusted if number else manifest.distrusted)
-    members: dict[str, outside_files.Files] = {"project": {}, "global": {}}
+    members: dict[str, dict[str, bytes]] = {"project": {}, "global": {}}
     listed = tuple(f"project-{n}/" for n in range(1, len(manifest.projects) + 1))
+    for folder in () if number else listed:  # damage in the last project must be found before the first is stored
+        deque(_unpack(path, folder), maxlen=0)
     # A project comes with the exclusions, which tell what its own machine had obeyed.
     wanted = (f"project-{number}/", f"global/{exclusions.FILE}") if number else ("global/",) if listed else ""
-    for member, data in outside_files.unpack(path, wanted).items():
+    for member, data in _unpack(path, wanted):
         scope, _, name = member.partition("/")
         scope = "project" if member.startswith(listed) else scope
         if scope in members and outside_files.is_memory_name(name):

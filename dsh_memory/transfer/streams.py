@@ -17,7 +17,8 @@ import ijson
 
 from dsh_memory.i18n import DshMemoryError
 from dsh_memory.store import disk
-from dsh_memory.store.outside_files import MAX_UNPACKED_BYTES
+from dsh_memory.transfer import archives
+from dsh_memory.transfer.archives import MAX_UNPACKED_BYTES
 from dsh_memory.transfer.batch import Advance
 
 if sys.version_info >= (3, 14):
@@ -56,19 +57,15 @@ def export_names(path: Path) -> list[str]:
     """The conversations of a data export, in its ZIP file or in the folder that was unpacked from it."""
     if path.is_dir():
         return sorted(file.name for file in path.glob("*.json") if _EXPORT_NAME.fullmatch(file.name))
-    try:
-        with disk.explained(path), zipfile.ZipFile(path) as archive:
-            found = [m for m in archive.infolist() if _EXPORT_NAME.fullmatch(m.filename.rpartition("/")[2])]
-    except zipfile.BadZipFile:
-        return []
-    if sum(member.file_size for member in found) > MAX_UNPACKED_BYTES:
+    found = {n: size for n, size in archives.sizes(path).items() if _EXPORT_NAME.fullmatch(n.rpartition("/")[2])}
+    if sum(found.values()) > MAX_UNPACKED_BYTES:
         raise DshMemoryError("import.pastLimit", path=str(path))
-    return [member.filename for member in found]
+    return list(found)
 
 
 def objects(path: Path, advance: Advance) -> Iterator[tuple[str, dict[str, Any] | None]]:
     """The items of a JSON array, or of each in a ZIP file, with that file's name."""
-    names = export_names(path)
+    names = export_names(path) if zipfile.is_zipfile(path) else []
     with _opened(path) as file, zipfile.ZipFile(file) if names else nullcontext() as archive:
         for name in names or [""]:
             if archive:  # to its checksum first: damage here garbles text, which a good copy could not put right

@@ -174,6 +174,26 @@ def test_a_cut_off_export_is_refused(world, cli, tmp_path):
     assert "damaged" in cli.error("import", path)
 
 
+@pytest.mark.parametrize("options", [[], ["--all"]])
+@pytest.mark.parametrize("part", ["comment's length", "name's start", "name's end", "method", "content"])
+def test_one_damaged_byte_refuses_an_export_before_anything_is_stored(world, elsewhere, cli, tmp_path, options, part):
+    world.memory.add("Mine"), world.memory.add("Everywhere", scope="global")
+    cli("export", path := tmp_path / "a.zip", *options)
+    data, name = bytearray(path.read_bytes()), b"project-1/facts.md" if options else b"project/facts.md"
+    listed = data.rindex(name)  # in the directory at the file's end
+    position, value = {
+        "comment's length": (listed - 13, 255),
+        "name's start": (listed, 0),
+        "name's end": (listed + len(name) - 1, ord("/")),
+        "method": (listed - 36, zipfile.ZIP_BZIP2),
+        "content": (data.index(name) + len(name) + 3, 0),
+    }[part]
+    data[position] = value
+    path.write_bytes(data)
+    assert "is damaged" in cli.error("import", path, on=elsewhere)
+    assert contents(elsewhere.project) == contents(elsewhere.home / "memory") == {}
+
+
 def test_export_overwrites_no_other_file_and_stays_out_of_memory(world, cli):
     (world.project / "thesis.md").write_text("Years of work")
     assert "not an export" in cli.error("export", "thesis.md")
