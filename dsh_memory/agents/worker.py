@@ -11,7 +11,7 @@ from dsh_memory.agents.client import Client, detach, folder_in
 from dsh_memory.core.context import Context
 from dsh_memory.core.model import AgentModel
 from dsh_memory.i18n import DshMemoryError
-from dsh_memory.learn import late_checks, queue
+from dsh_memory.learn import queue, recheck
 from dsh_memory.runtime import Runtime
 from dsh_memory.store import disk, settings_file
 
@@ -21,7 +21,7 @@ _WAIT_SECONDS = 1800
 def start_if_due(context: Context, client: Client, session: str, least: int) -> None:
     """Once `least` turns of `session` wait. With 1, any turn that this client can take will do."""
     ours = [t[0].session for t in queue.pending_turns(context) if t[0].route and t[0].route.provider == client.provider]
-    is_due = (ours.count(session) if least > 1 else len(ours)) >= least or late_checks.due(context, automatic=True)
+    is_due = (ours.count(session) if least > 1 else len(ours)) >= least or recheck.due(context, automatic=True)
     if is_due and context.settings.distill_every_turns:
         detach(context.home, __name__, client.name, str(context.home))
 

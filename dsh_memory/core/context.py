@@ -6,7 +6,7 @@ import copy
 import datetime as dt
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -107,6 +107,11 @@ class Context(Struct, kw_only=True):
 
     def explain(self, error: DshMemoryError) -> str:
         return error.notice.say(self.settings.spoken_language)
+
+    def diagnose(self, level: str, event: str, details: dict[str, object]) -> None:
+        if self.host:
+            with suppress(OSError):
+                self.host.diagnose(level, event, details)
 
     @property
     def state_dir(self) -> Path:

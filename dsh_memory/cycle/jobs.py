@@ -126,10 +126,8 @@ def _attempt(job: JobRun) -> None:
 def _diagnose(context: Context, done: Run) -> None:
     state = "timeout" if done.error in ("TIMEOUT", "DEADLINE") else done.status.replace("empty", "skipped")
     details: dict[str, object] = {"state": state, "durationMs": done.duration_ms, "count": done.count}
-    if context.host:
-        with suppress(OSError):
-            level, code = ("error", {"code": done.error}) if done.error else ("info", {})
-            context.host.diagnose(level, f"cycle.{done.kind}", details | code)
+    level, code = ("error", {"code": done.error}) if done.error else ("info", {})
+    context.diagnose(level, f"cycle.{done.kind}", details | code)
 
 
 def _drop_stale_scratch(context: Context) -> None:

@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from dsh_memory.evidence import figures, pasted, quotes
 from dsh_memory.evidence.pasted import Span
-from dsh_memory.store import notes
+from dsh_memory.store import actions, notes
 from dsh_memory.store.records import Evidence, Logged
 from dsh_memory.text.terms import terms
 
@@ -40,6 +41,10 @@ class Grounds(Struct, frozen=True):
 
     def is_word_for_word(self, text: str) -> bool:
         return bool(self.statement) and notes.identity(text) == notes.identity(self.statement)
+
+    def disowned(self) -> Grounds:
+        """The same words, for a note that says more than the owner did."""
+        return replace(self, voice="assistant", statement="") if self.voice == "owner" else self
 
 
 NONE = Grounds("assistant")  # a tool's write that nobody's words show
@@ -74,12 +79,15 @@ def likeliest_quote(text: str, replaced: str, messages: Sequence[Logged]) -> str
 
 
 def numbers_stand(text: str, grounds: Grounds, replaced: Sequence[str]) -> Literal["here", "elsewhere", "nowhere"]:
-    """Where the note's numbers were said. "Here" takes in the notes that it replaces, and what the quote answers."""
+    """Where the note's numbers were said.
+
+    "Here" takes in what the quote answers, the notes that it replaces, and the branches and folders worked in.
+    """
     messages, first = grounds.messages, grounds.places[0].index
     near = {place.index for place in grounds.places}
     if first and messages[first - 1].is_assistant:
         near.add(first - 1)
-    old = [(words, messages[first].time.date()) for words in replaced]
+    old = [(words, messages[first].time.date()) for words in (*replaced, *actions.places_named(text, messages))]
     if not figures.unsaid(text, [*old, *((messages[at].text, messages[at].time.date()) for at in near)]):
         return "here"
     everything = [*old, *((message.text, message.time.date()) for message in messages)]

@@ -34,7 +34,7 @@ class Outcome(Struct, frozen=True):
 
 def admit(context: Context, editors: Editors, grounded: Grounded, verdict: Verdict | None) -> Outcome:
     """`verdict` is None where the check has not been made, or gave none."""
-    proposal, grounds = grounded.proposal, grounded.grounds
+    proposal, grounds = grounded.proposal, grounded.claim.grounds
     said = context.local(grounds.evidence[-1].time) if grounds.evidence else context.now()
     is_meant = verdict == "user" or (verdict is None and grounds.is_word_for_word(proposal.text))
     try:
@@ -43,7 +43,7 @@ def admit(context: Context, editors: Editors, grounded: Grounded, verdict: Verdi
         return Outcome("rejected", "malformed")
     case = _Case(editors, grounded, verdict, note)
     # The assistant's words are never news: it may be repeating what we once gave it.
-    fresh_at = said if grounds.voice == "owner" and verdict != "assistant" else None
+    fresh_at = said if case.is_owners else None
     if reason := unwanted.reason(context, editors, case.note, case.evidence, fresh_at, is_new=case.twin is None):
         return Outcome("rejected", reason)
     if any(proposal.repeats in editor.ledger.rejected for editor in editors.values()):
@@ -76,14 +76,10 @@ class _Case:
     """One proposal against the notes that exist: its `twin` says the same, and its `rivals` would give way to it."""
 
     def __init__(self, editors: Editors, grounded: Grounded, verdict: Verdict | None, note: Note) -> None:
-        proposal = grounded.proposal
-        self.editors, self.verdict, self.evidence = editors, verdict, grounded.grounds.evidence
-        self.details: dict[str, Any] = {
-            "evidence": self.evidence,
-            "topic": label(proposal.topic),
-            "cues": proposal.cues,
-        }
-        self.is_owners = grounded.grounds.voice == "owner" and verdict != "assistant"
+        proposal, grounds = grounded.proposal, grounded.claim.grounds
+        self.editors, self.evidence, topic = editors, grounds.evidence, label(proposal.topic)
+        self.details: dict[str, Any] = {"evidence": self.evidence, "topic": topic, "cues": proposal.cues}
+        self.is_owners = grounds.voice == "owner" and verdict != "assistant"
         self.is_checked = self.is_owners and verdict == "user"
         self.live = {old.id: old for editor in reversed(editors.values()) for old in editor.live.values()}
         self.held = {key: hold for editor in editors.values() for key, hold in editor.held.items()}

@@ -59,21 +59,19 @@ def prompt(context: Context, batch: Batch, earlier: Sequence[Logged] = (), known
     first = batch[0][0]
     if earlier and (left := handoffs.before(context.project, first.session, context.local(first.time).date())):
         shown["handoff"] = {name: shorten(getattr(left, name), 160) for name in ("goal", "done", "open")}
-    shown["turns"] = [
-        {
-            "turn": number,
-            "date": f"{context.local(turn[0].time):%Y-%m-%d %A}",
-            "messages": [{"speaker": message.speaker, "text": texts[message.key]} for message in turn],
-        }
-        for number, turn in enumerate(batch, 1)
-    ]
-    branch = ""
-    for turn, entry in zip(batch, shown["turns"], strict=True):
+    shown["turns"], branch = [], ""
+    for number, turn in enumerate(batch, 1):
+        said = [{"speaker": m.speaker, "text": texts[m.key]} | _given(did=actions.in_short(m.actions)) for m in turn]
+        entry = {"turn": number, "date": f"{context.local(turn[0].time):%Y-%m-%d %A}", "messages": said}
         if (now_on := next((m.branch for m in reversed(turn) if m.branch), branch)) != branch:
             entry["branch"] = branch = now_on
-        for message, said in zip(turn, entry["messages"], strict=True):
-            said |= {"did": did} if (did := actions.in_short(message.actions)) else {}
-    return msgspec.json.encode({key: value for key, value in shown.items() if value}).decode()
+        shown["turns"].append(entry)
+    return msgspec.json.encode(_given(**shown)).decode()
+
+
+def _given(**fields: object) -> dict[str, Any]:
+    """Empty fields would only cost tokens."""
+    return {name: value for name, value in fields.items() if value}
 
 
 def _shortlisted(context: Context, messages: Sequence[Logged], known: dict[str, Note]) -> dict[str, Note]:
@@ -117,9 +115,8 @@ def _known_notes(context: Context, messages: Sequence[Logged], known: dict[str, 
 
     def shown(note: Note) -> dict[str, str]:
         state = note.place if note.place in ("held", "rejected") else "inferred" if note.trust == "inferred" else ""
-        fields = {"id": note.id, "kind": note.kind, "scope": "global" if note.scope == "global" else "", "state": state}
-        fields |= {"topic": topics.get(note.id, ""), "text": shorten(note.text, 200)}
-        return {name: value for name, value in fields.items() if value}
+        scope, topic = "global" if note.scope == "global" else "", topics.get(note.id)
+        return _given(id=note.id, kind=note.kind, scope=scope, state=state, topic=topic, text=shorten(note.text, 200))
 
     wanted = (note for note in words if note.place != "rejected" or words[note] & spoken[0])
     best = [shown(note) for note in sorted(wanted, key=relevance, reverse=True)[:_KNOWN_NOTES]]

@@ -25,7 +25,6 @@ class Grounded(Struct, frozen=True):
     """A proposal that has passed code's checks. `route` is the model that its conversation was held with."""
 
     proposal: Proposal
-    grounds: Grounds
     claim: Claim
     route: Route | None = None
 
@@ -39,30 +38,27 @@ def known_notes(context: Context) -> dict[str, Note]:
 
 def ground(proposal: Proposal, messages: Sequence[Logged], known: dict[str, Note]) -> Grounded | str:
     """The proposal with its grounds, or the reason for rejecting it."""
-    found = _ground(proposal, messages, known)
-    if isinstance(found, Grounded) or proposal.kind in RULE_KINDS or not any(m.actions for m in messages):
-        return found
-    # What was done can support a lesson. Nobody said it, so no agreement makes it the user's.
-    done = [replace(m, text=f"{m.text}\n{actions.in_short(m.actions)}") if m.is_assistant else m for m in messages]
-    found = _ground(replace(proposal, accepted=""), done, known)
-    if isinstance(found, Grounded) and found.grounds.voice == "owner":
-        return with_grounds(found.proposal, replace(found.grounds, voice="assistant", statement=""), known, found.route)
-    return found
+    found = _located(proposal, messages, known)
+    if isinstance(found, str) and proposal.kind not in RULE_KINDS and any(m.actions for m in messages):
+        # What was done can support a lesson. Nobody said it, so no agreement makes it the user's.
+        done = [replace(m, text=f"{m.text}\n{actions.in_short(m.actions)}") if m.is_assistant else m for m in messages]
+        found = _located(replace(proposal, accepted=""), done, known)
+        found = found if isinstance(found, str) else found.disowned()
+    route = next((message.route for message in reversed(messages) if message.route), None)
+    return found if isinstance(found, str) else with_grounds(proposal, found, known, route)
 
 
-def _ground(proposal: Proposal, messages: Sequence[Logged], known: dict[str, Note]) -> Grounded | str:
-    text = proposal.text[: notes.MAX_NOTE_CHARS]
+def _located(proposal: Proposal, messages: Sequence[Logged], known: dict[str, Note]) -> Grounds | str:
     found = grounds.locate(proposal.quote, proposal.accepted, messages)
-    if found is None:
-        return "no_quote"
+    return "no_quote" if found is None else with_numbers(proposal, found, known) or "number"
+
+
+def with_numbers(proposal: Proposal, found: Grounds, known: dict[str, Note]) -> Grounds | None:
+    """`found`, as far as it bears out the note's numbers. None if one of them was never said."""
     # A note that the model is told of may be the only place where a number of the subject stands.
     named = [known[key].text for key in (*proposal.replaces, proposal.repeats) if key in known]
-    where = grounds.numbers_stand(text, found, [*named, *actions.places_named(text, messages)])
-    if where == "nowhere":
-        return "number"
-    if where == "elsewhere" and found.voice == "owner":
-        found = replace(found, voice="assistant", statement="")
-    return with_grounds(proposal, found, known, next((m.route for m in reversed(messages) if m.route), None))
+    where = grounds.numbers_stand(proposal.text[: notes.MAX_NOTE_CHARS], found, named)
+    return found if where == "here" else found.disowned() if where == "elsewhere" else None
 
 
 def with_grounds(proposal: Proposal, found: Grounds, known: dict[str, Note], route: Route | None) -> Grounded:
@@ -71,9 +67,7 @@ def with_grounds(proposal: Proposal, found: Grounds, known: dict[str, Note], rou
         proposal, repeated = replace(proposal, repeats=""), None
     replaced = [known[key].text for key in proposal.replaces if key in known]
     text = proposal.text[: notes.MAX_NOTE_CHARS]
-    return Grounded(
-        proposal, found, Claim(text, proposal.kind, found, replaced, repeated.text if repeated else ""), route
-    )
+    return Grounded(proposal, Claim(text, proposal.kind, found, replaced, repeated.text if repeated else ""), route)
 
 
 def verdicts(context: Context, claims: Sequence[Claim], route: Route | None) -> list[Verdict | None]:

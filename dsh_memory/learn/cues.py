@@ -17,7 +17,6 @@ from dsh_memory.text.strings import shorten
 
 _BATCH = 25
 _ANSWER_TOKENS = 4000
-_UNANSWERED = 3  # calls in a row, after which a model is taken to give none
 _BUDGET_SHARE = 0.5  # the rest of the day's tokens is left to the distillation
 
 
@@ -34,10 +33,9 @@ def run(context: Context) -> None:
     said = languages.said_lately(context)
     routes = {model_calls.route_for(context, message.route) for message in said if message.route}
     route = next(iter(routes), model_calls.route_for(context, None))
-    name, tried = f"cues {disk.digest(str(route))}", state.retries(context.global_layer)
-    if len(routes) > 1 or (route is None and context.host) or tried.unanswered.get(name, 0) >= _UNANSWERED:
-        return
-    if tried.checks.get(name, state.Backoff()).holds(now):
+    name = f"cues {disk.digest(str(route))}"
+    is_unknown = len(routes) > 1 or (route is None and context.host)
+    if is_unknown or not state.retries(context.global_layer).may_check(name, now):
         return
     known = (note for layer in context.layers for note in notes.read(layer).in_use)
     waiting.sort(key=lambda note: not note.is_rule)

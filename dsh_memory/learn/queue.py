@@ -5,13 +5,13 @@ from __future__ import annotations
 import datetime as dt
 import logging
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from dsh_memory.core import audience, model_calls
 from dsh_memory.core.context import Context
 from dsh_memory.core.model import REQUEST_SECONDS, ModelError
 from dsh_memory.i18n import DshMemoryError
-from dsh_memory.learn import late_checks, recheck
+from dsh_memory.learn import recheck
 from dsh_memory.learn.briefing import Batch, shown_text
 from dsh_memory.learn.distil import Distilled, distil, summarise_turn
 from dsh_memory.notes import review
@@ -54,15 +54,13 @@ def run(context: Context, *, automatic: bool) -> Distilled:
     """Distil and check what is due or, on request, everything."""
     total = Distilled()
     context.require_enabled()
-    if turns.pending(context.project) or late_checks.due(context, automatic):
+    if turns.pending(context.project) or recheck.due(context, automatic):
         try:
             with _one_host(context, wait=not automatic):
                 earlier = recheck.unchecked(context)  # what fails its check in this run is not tried again in it
                 _drain(context, total, automatic)
                 if total.error not in model_calls.NOT_SENT + model_calls.TURNED_AWAY:
-                    late_checks.run(
-                        context, [item for item in late_checks.due(context, automatic) if item in earlier], total
-                    )
+                    recheck.run(context, [item for item in recheck.due(context, automatic) if item in earlier], total)
                 if automatic and context.settings.episode_summary == "per-turn":
                     _summarise_new_turns(context)
         except disk.Busy:
@@ -77,7 +75,7 @@ def check_again(context: Context) -> Distilled:
     context.require_enabled()
     if recheck.unchecked(context, with_held=True):
         with _one_host(context, wait=True):
-            total.error = late_checks.run(context, recheck.unchecked(context, with_held=True), total, insist=True)
+            total.error = recheck.run(context, recheck.unchecked(context, with_held=True), total, insist=True)
     return _finished(context, total)
 
 
@@ -144,13 +142,9 @@ def _next_batch(context: Context, tried: set[str], automatic: bool) -> Batch:
     aside: list[Batch] = [[turn] for waiting in conversations for turn in waiting if is_set_aside(known, turn)]
     for batch in due + (aside if context.settings.distill_every_turns or not automatic else []):
         names = _Names(context, batch)
-        waits = (
-            known.routes.get(names.route),
-            known.conversations.get(names.conversation),
-            known.set_aside.get(names.turn),
-        )
-        resting = automatic and any(wait and wait.holds(now) for wait in waits)
-        if not resting and not tried & {names.route, names.conversation, names.turn}:
+        waits = {names.route: known.routes, names.conversation: known.conversations, names.turn: known.set_aside}
+        is_resting = automatic and any(name in table and table[name].holds(now) for name, table in waits.items())
+        if not is_resting and tried.isdisjoint(waits):
             return batch
     return []
 
@@ -193,63 +187,57 @@ def _company(turn: Sequence[Logged]) -> tuple[object, bool]:
 
 def _failed(context: Context, names: _Names, size: int, code: str) -> str:
     """Records the failure, and returns what this run must not try again."""
-    if code in model_calls.NOT_SENT:
-        return names.route
     if code == model_calls.INTERRUPTED:
         with state.updating_retries(context.project) as known:
             known.batch_turns[names.conversation] = (size + 1) // 2  # so that it may fit in the next short run
-        return names.route
-    before = state.retries(context.project)
-    is_unclear = code not in (*model_calls.TURNED_AWAY, *model_calls.BATCH_FAULTS, "STORE")
-    strikes = before.conversations.get(names.conversation, Backoff()).failures
-    is_last_try = names.turn in before.set_aside or (
-        strikes > 0 and size == 1 == before.batch_turns.get(names.conversation)
-    )
-    # A 500 may come of one batch, and a 400 or a timeout of the provider. A probe tells, before much rides on it.
-    if is_unclear:
+    elif code in model_calls.TURNED_AWAY:
+        with state.updating_retries(context.project) as known:
+            _count_against_route(context, known, names, code)
+    elif code not in model_calls.NOT_SENT:
+        return _blame(context, names, size, code)
+    return names.route
+
+
+def _blame(context: Context, names: _Names, size: int, code: str) -> str:
+    """A 500 may come of one batch, and a 400 or a timeout of the provider. A probe tells, before much rides on it."""
+    before, now, name = state.retries(context.project), context.now(), names.conversation
+    has_strikes = before.conversations.get(name, Backoff()).failures > 0
+    is_last_try = names.turn in before.set_aside or (has_strikes and size == 1 == before.batch_turns.get(name))
+    if is_unclear := code not in (*model_calls.BATCH_FAULTS, "STORE"):
         in_a_row = before.routes.get(names.route, Backoff()).failures + 1
-        probes = is_last_try or strikes > 0 or in_a_row % _FAILURES_BEFORE_PROBE == 0
+        probes = is_last_try or has_strikes or in_a_row % _FAILURES_BEFORE_PROBE == 0
     else:
         probes = is_last_try and code in ("INVALID_REQUEST", "TIMEOUT")
-    outage = (
-        not model_calls.is_answering(context, names.model) if probes else is_unclear or code in model_calls.TURNED_AWAY
-    )
-    now = context.now()
+    is_outage = not model_calls.is_answering(context, names.model) if probes else is_unclear
     with state.updating_retries(context.project) as known:
-        if probes and not outage:
+        if probes and is_outage:  # a failed probe counts too, and shows that no split was needed
+            _count_against_route(context, known, names, code)
+            known.batch_turns.pop(name, None)
+        elif probes:
             known.routes.pop(names.route, None)
-        for _ in range(2 if probes and outage else 1):  # a failed probe counts too
-            # One bad batch says little about the model, so only a run of them makes everything wait.
-            free = 0 if outage else FAILURES_BEFORE_NOTICE - 1
-            route = known.routes[names.route] = state.backoff(known.routes.get(names.route), now, free=free)
-            if route.failures == FAILURES_BEFORE_NOTICE:
-                _give_notice(context, code)
-        blocked = names.route if code in model_calls.TURNED_AWAY or route.failures >= FAILURES_BEFORE_NOTICE else ""
-        if outage:
-            if code not in model_calls.TURNED_AWAY:
-                known.conversations[names.conversation] = Backoff()  # no strike, but the others go first
-            if probes:
-                known.batch_turns.pop(names.conversation, None)
-            return blocked or names.conversation
-        if is_last_try:
-            known.set_aside[names.turn] = Backoff(
-                1, now.timestamp(), state.LONGEST_WAIT if is_unclear else _ASIDE_SECONDS
-            )
-            known.conversations.pop(names.conversation, None)
-            known.batch_turns.pop(names.conversation, None)
-            return blocked or names.turn
-        wait = known.conversations[names.conversation] = state.backoff(known.conversations.get(names.conversation), now)
-        if wait.failures > 1:  # the first retry only asks differently
-            known.batch_turns[names.conversation] = (size + 1) // 2
-        return blocked or names.conversation
+        # One bad batch says little about the model, so only a run of them makes everything wait.
+        _count_against_route(context, known, names, code, free=0 if is_outage else FAILURES_BEFORE_NOTICE - 1)
+        if is_outage:
+            known.conversations[name] = Backoff()  # no strike, but the others go first
+        elif is_last_try:
+            seconds = state.LONGEST_WAIT if is_unclear else _ASIDE_SECONDS
+            known.set_aside[names.turn] = Backoff(1, now.timestamp(), seconds)
+            known.conversations.pop(name, None)
+            known.batch_turns.pop(name, None)
+        else:
+            known.conversations[name] = state.backoff(known.conversations.get(name), now)
+            if has_strikes:  # the first retry only asks differently
+                known.batch_turns[name] = (size + 1) // 2
+    if known.routes[names.route].failures >= FAILURES_BEFORE_NOTICE:
+        return names.route
+    return names.turn if is_last_try and not is_outage else name
 
 
-def _give_notice(context: Context, code: str) -> None:
-    cause = context.explain(ModelError(code))
-    logging.getLogger("dsh_memory").warning(context.say("distil.failing", cause=cause))
-    if context.host:
-        with suppress(OSError):
-            context.host.diagnose("warn", "distill.failing", {"state": "failed", "code": code})
+def _count_against_route(context: Context, known: Retries, names: _Names, code: str, *, free: int = 0) -> None:
+    wait = known.routes[names.route] = state.backoff(known.routes.get(names.route), context.now(), free=free)
+    if wait.failures == FAILURES_BEFORE_NOTICE:
+        logging.getLogger("dsh_memory").warning(context.say("distil.failing", cause=context.explain(ModelError(code))))
+        context.diagnose("warn", "distill.failing", {"state": "failed", "code": code})
 
 
 def _succeeded(context: Context, names: _Names) -> None:
@@ -257,10 +245,8 @@ def _succeeded(context: Context, names: _Names) -> None:
     conversations, keys = {disk.digest(m.session) for m in waiting}, {disk.digest(m.key) for m in waiting}
     with state.updating_retries(context.project) as known:
         known.routes.pop(names.route, None)
-        conversations_failing = conversations - {names.conversation}
-        known.conversations = {
-            name: wait for name, wait in known.conversations.items() if name in conversations_failing
-        }
+        known.conversations.pop(names.conversation, None)
+        known.conversations = {name: wait for name, wait in known.conversations.items() if name in conversations}
         known.batch_turns = {name: size for name, size in known.batch_turns.items() if name in conversations}
         known.urgent = {name: time for name, time in known.urgent.items() if name in conversations}
         known.set_aside = {name: wait for name, wait in known.set_aside.items() if name in keys}
@@ -269,11 +255,8 @@ def _succeeded(context: Context, names: _Names) -> None:
 def _summarise_new_turns(context: Context) -> None:
     for turn in pending_turns(context):
         first = turn[0]
-        is_new = first.turn and episodes.section_id(first.session, first.turn) not in sections.read(context.project)
-        if (
-            is_new
-            and not (first.imported or strangers.among(turn))
-            and _is_ours(context, first)
-            and not summarise_turn(context, turn)
-        ):
+        if first.imported or not first.turn or strangers.among(turn) or not _is_ours(context, first):
+            continue
+        is_summarised = episodes.section_id(first.session, first.turn) in sections.read(context.project)
+        if not is_summarised and not summarise_turn(context, turn):
             return

@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 
 from msgspec.structs import replace
 
+from dsh_memory.core import model_calls
 from dsh_memory.core.context import Context
+from dsh_memory.core.model import ModelError
 from dsh_memory.evidence import grounds
-from dsh_memory.evidence.check import Verdict
+from dsh_memory.evidence.check import Claim, Verdict
 from dsh_memory.evidence.grounds import Grounds
 from dsh_memory.learn import capture, claims, distil, task_events
 from dsh_memory.learn.admit import Outcome, admit
 from dsh_memory.learn.claims import Grounded
+from dsh_memory.learn.distil import Distilled
 from dsh_memory.learn.proposals import Proposal
-from dsh_memory.store import ledger, notes, tasks, turns
+from dsh_memory.store import disk, ledger, notes, state, tasks, turns
 from dsh_memory.store.ledger import Change
 from dsh_memory.store.records import Evidence, Logged, Note, Route
 from dsh_memory.store.tasks import TaskEvent
@@ -23,9 +28,10 @@ from dsh_memory.store.tasks import TaskEvent
 Item = Change | TaskEvent
 _CLAIMS_A_CALL = 20
 _FOR_A_PERSON = ("shared", "imported", "unlisted", "unsupported")  # no verdict would end these holds
+_LONGEST_TURN = 6 * 3600  # seconds, after which a tool's write is checked even if its turn was never recorded
 
 
-def evidence_of(item: Item) -> Sequence[Evidence]:
+def _evidence_of(item: Item) -> Sequence[Evidence]:
     """The quote and the words that accept it. An imported note may have quotes from several conversations."""
     if isinstance(item, TaskEvent):
         return [item.evidence]
@@ -47,46 +53,66 @@ def unchecked(context: Context, *, with_held: bool = False) -> list[Item]:
     return [*found, *(event for event in events if event.doubt)]
 
 
-def by_conversation(items: Sequence[Item]) -> dict[str, list[Item]]:
-    found: dict[str, list[Item]] = {}
-    for item in items:
-        found.setdefault(evidence_of(item)[-1].session, []).append(item)
-    return found
+def due(context: Context, automatic: bool) -> list[Item]:
+    waiting = unchecked(context) if context.settings.distill_every_turns or not automatic else []
+    known, now = state.retries(context.project) if waiting else state.Retries(), context.now()
+
+    def is_due(item: Item) -> bool:
+        said = _evidence_of(item)[-1]
+        may_ask = known.may_check(disk.digest(said.session), now, heed_wait=automatic)
+        return may_ask and (not automatic or _has_ended(context, said))
+
+    return list(filter(is_due, waiting))
 
 
-def has_ended(context: Context, item: Item) -> bool:
+def _has_ended(context: Context, said: Evidence) -> bool:
     """Whether the turn that it came from has reached this project's log, so that the check can see all of it."""
-    said = evidence_of(item)[-1]
-    return not turns.unseen(context.project, [grounds.as_message(said)]) or any(
-        message.time.timestamp() >= said.time.timestamp()
-        for message in turns.around(context.project, said.session, said.time)
-    )
+    layer, start = context.project, said.time.timestamp()
+    if context.now().timestamp() - start > _LONGEST_TURN or not turns.unseen(layer, [grounds.as_message(said)]):
+        return True
+    return any(message.time.timestamp() >= start for message in turns.around(layer, said.session, said.time))
 
 
-def check(context: Context, items: Sequence[Item], total: distil.Distilled) -> None:
+def run(context: Context, items: Sequence[Item], total: Distilled, *, insist: bool = False) -> str:
+    """Returns the code of the last failure. Unless we `insist`, one call that was sent in vain ends the run."""
+    failure = ""
+    for session in dict.fromkeys(_evidence_of(item)[-1].session for item in items):
+        code, own = "", [item for item in items if _evidence_of(item)[-1].session == session]
+        try:
+            _check(context, own, total)
+        except ModelError as error:
+            if error.code == model_calls.ELSEWHERE:
+                continue
+            code = failure = error.code
+        is_left, is_unanswered = any(item in own for item in unchecked(context)), code in ("", *model_calls.UNUSABLE)
+        with state.updating_retries(context.project) as known:
+            known.record_check(disk.digest(session), context.now(), failed=is_left, unanswered=is_unanswered)
+        if code and code not in model_calls.NOT_SENT and not (insist and code in model_calls.BATCH_FAULTS):
+            break
+    return failure
+
+
+def _check(context: Context, items: Sequence[Item], total: Distilled) -> None:
     """`items` are of one conversation. Raises ModelError, leaving the rest of them as they are."""
     before, known = context.exclusions_version, claims.known_notes(context)
-    messages = _conversation(context, [said for item in items for said in evidence_of(item)])
-    groups: dict[Route | None, list[tuple[Item, Grounded | task_events.GroundedTask]]] = {}
+    messages = _conversation(context, [said for item in items for said in _evidence_of(item)])
+    # Each claim goes to the model that its turn was held with, and comes with what is to be done on its verdict.
+    by_route: dict[Route | None, list[tuple[Claim, Callable[[Verdict], None]]]] = defaultdict(list)
     for item in items:
         found = _grounds(item, messages)
-        stored = item.route if isinstance(item, TaskEvent) else item.doubt.route if item.doubt else None
-        route = found.messages[found.places[-1].index].route or stored
-        if isinstance(item, Change):
-            groups.setdefault(route, []).append((item, _grounded(context, item, found, known, route)))
+        route = found.messages[found.places[-1].index].route
+        if isinstance(item, TaskEvent):
+            claim = task_events.claim_of(item, found)
+            by_route[route or item.route].append((claim, partial(_settle_event, context, item, total)))
         else:
-            groups.setdefault(route, []).append(
-                (item, task_events.GroundedTask(item, task_events.claim_of(item, found)))
-            )
-    for route, group in groups.items():
-        for start in range(0, len(group), _CLAIMS_A_CALL):
-            part = group[start : start + _CLAIMS_A_CALL]
-            verdicts = claims.verdicts(context, [grounded.claim for _, grounded in part], route)
-            for (item, grounded), verdict in zip(part, verdicts, strict=True):
-                if isinstance(item, Change) and isinstance(grounded, Grounded) and verdict:
-                    _settle_note(context, item, grounded, verdict, before, total)
-                elif isinstance(item, TaskEvent) and verdict:
-                    _settle_event(context, item, verdict, total)
+            note = _grounded(context, item, found, known, route or (item.doubt.route if item.doubt else None))
+            by_route[note.route].append((note.claim, partial(_settle_note, context, item, note, before, total)))
+    for route, cases in by_route.items():
+        for start in range(0, len(cases), _CLAIMS_A_CALL):
+            asked, settlers = zip(*cases[start : start + _CLAIMS_A_CALL], strict=True)
+            for settle, verdict in zip(settlers, claims.verdicts(context, asked, route), strict=True):
+                if verdict:
+                    settle(verdict)
 
 
 def _conversation(context: Context, evidence: Sequence[Evidence]) -> list[Logged]:
@@ -102,7 +128,7 @@ def _conversation(context: Context, evidence: Sequence[Evidence]) -> list[Logged
 
 def _grounds(item: Item, messages: list[Logged]) -> Grounds:
     """The quotes in their conversation, or by themselves once that has expired."""
-    evidence = evidence_of(item)
+    evidence = _evidence_of(item)
     places = [grounds.place_of(said, messages) for said in evidence]
     if is_lost := None in places:
         messages = [grounds.as_message(said) for said in evidence]
@@ -121,14 +147,13 @@ def _grounded(context: Context, made: Change, found: Grounds, known: dict[str, N
     replaces = doubt.disputes if doubt else made.replaces
     proposal = Proposal(note.text, note.kind, topic=about["topic"], until=str(note.until or ""), cues=about["cues"])
     proposal = replace(proposal, replaces=replaces, repeats=doubt.repeats if doubt else "", scope=doubt and doubt.scope)
-    replaced = [known[key].text for key in replaces if key in known]
-    if not doubt and found.voice == "owner" and grounds.numbers_stand(note.text, found, replaced) != "here":
-        found = replace(found, voice="assistant")
+    if not doubt:  # a hold does not record whose words they were. A missing number may have expired with its turn
+        found = claims.with_numbers(proposal, found, known) or found.disowned()
     return claims.with_grounds(proposal, found, known, route)
 
 
 def _settle_note(
-    context: Context, made: Change, grounded: Grounded, verdict: Verdict, before: object, total: distil.Distilled
+    context: Context, made: Change, grounded: Grounded, before: object, total: Distilled, verdict: Verdict
 ) -> None:
     """Takes back what was done for want of a verdict, and admits the proposal anew."""
     # It belongs to the write that it checks, so that one `undo` takes back both.
@@ -146,7 +171,7 @@ def _settle_note(
     distil.count(context, total, [] if made.doubt and outcome.result == "added" else [outcome])
 
 
-def _settle_event(context: Context, event: TaskEvent, verdict: Verdict, total: distil.Distilled) -> None:
+def _settle_event(context: Context, event: TaskEvent, total: Distilled, verdict: Verdict) -> None:
     kept = task_events.judged(event, verdict, None)
     with context.changing(context.project) as transaction:
         if transaction.drop_records(tasks.FILE, TaskEvent, lambda stored: stored == event) and kept:

@@ -16,6 +16,7 @@ from dsh_memory.store.layer import Layer
 
 T = TypeVar("T")
 LONGEST_WAIT = 6 * 3600
+_MOST_UNANSWERED = 3  # a model that never gives a usable answer is not asked for ever
 
 
 class Usage(Struct):
@@ -62,6 +63,10 @@ class Retries(Struct):
     urgent: dict[str, float] = {}  # conversations that were compacted, and when
     checks: dict[str, Backoff] = {}  # conversations whose late check failed
     unanswered: dict[str, int] = {}  # how often that was for an answer with no verdict
+
+    def may_check(self, name: str, now: dt.datetime, *, heed_wait: bool = True) -> bool:
+        is_resting = heed_wait and self.checks.get(name, Backoff()).holds(now)
+        return not is_resting and self.unanswered.get(name, 0) < _MOST_UNANSWERED
 
     def record_check(self, name: str, now: dt.datetime, *, failed: bool, unanswered: bool) -> None:
         """A failure lengthens the wait before the next try, and a success ends it."""

@@ -29,6 +29,17 @@ def test_a_note_may_name_a_branch_with_a_number_that_nobody_typed(world):
     assert json.loads(world.model.checks[0].prompt)["claims"][0]["where"] == "fix/4821-login"
 
 
+def test_a_held_note_that_names_such_a_branch_stays_the_users_when_checked_again(world):
+    old = [world.memory.add(text).id for text in ("The cookie is sid", "The cookie's name is short")]
+    said, text = "On this branch the cookie is atlas_sid", "On the branch fix/4821-login the cookie is atlas_sid"
+    world.clock.advance(minutes=1)
+    do(world, text=said, branch="fix/4821-login")
+    assert world.distil({"text": text, "quote": said, "replaces": old}).held == 1
+    world.memory.remove(old[1])
+    world.memory.recheck()
+    assert [(note.text, note.trust) for note in world.memory.notes()] == [(text, "quoted")]
+
+
 def test_actions_support_an_inferred_lesson_and_never_a_rule(world):
     do(world, *BUILD_FIX)
     do(world, text="ok, remember that")
