@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from dsh_memory.notes.review import Candidate, Topic
     from dsh_memory.status import Status
     from dsh_memory.transfer.export import Exported
+    from dsh_memory.transfer.importing import Imported
     from dsh_memory.transfer.report import Backfill
 
 T = TypeVar("T")
@@ -421,6 +422,40 @@ class Memory:
         from dsh_memory.transfer import report
 
         return report.run_backfill(self._context, action, here_only=here_only)
+
+    def import_from(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        agent: Literal["claude", "codex"] | None = None,
+        scope: Scope = "project",
+        dry_run: bool = False,
+        distill: bool = False,
+        workspaces: Sequence[str | os.PathLike[str]] = (),
+        presets: Sequence[str] = (),
+        moved: Mapping[str, str | os.PathLike[str]] | None = None,
+        ask: Callable[[str], str] = lambda question: "",
+        tell: Callable[[str], object] = lambda line: None,
+        progress: Callable[[int, int], None] = lambda done, total: None,
+    ) -> Imported:
+        """Add what `path` holds, or this project's conversations with `agent`, as `dsh-memory import` does.
+
+        The options are that command's, and no setting is carried over. `ask(question)` gives the folder of an exported
+        project that is not in its place, or "" to leave it out. `tell(line)` hears the size of an agent's history
+        before it is stored, and the model's name before anything is sent.
+
+        Returns the source's `.kind`, the counts of what was `.new`, `.known` and `.unwanted`, the damaged places that
+        were `.left_out`, and the `.report` in lines. Raises unless just one of `path` and `agent` is given, for a
+        source that is missing, unknown or damaged as a whole, and for an option that does not fit it. An import that
+        fails half-way keeps what it has stored, and can be repeated.
+        """
+        from dsh_memory.transfer import batch, importing
+
+        source = None if path is None else Path(path).expanduser().resolve()
+        began = [Path(folder).expanduser().resolve() for folder in (self._context.workspace or ".", *workspaces)]
+        folders = {old: Path(new) for old, new in (moved or {}).items()}
+        request = batch.Request(source, agent, scope, dry_run, distill, began, presets, folders, ask, tell, progress)
+        return importing.run(self._context, request)
 
     def export(self, path: str | os.PathLike[str], *, all_projects: bool = False) -> Exported:
         """Write both layers to one file for `dsh-memory import`, and return its counts. Raises if `path` won't do.

@@ -1,7 +1,1 @@
-"""Claude Code and Codex: their transcripts, their hooks, and the plugin that both install."""
-
-from dsh_memory.agents.claude import Claude
-from dsh_memory.agents.client import Client
-from dsh_memory.agents.codex import Codex
-
-CLIENTS: dict[str, type[Client]] = {"claude": Claude, "codex": Codex}
+"""Memory in Claude Code and Codex: their hooks, the tools over MCP, and the plugin that both install."""

@@ -1,8 +1,7 @@
-"""Records what a transcript has gained. A bookmark for each open conversation says how far that has come."""
+"""Records what a transcript has gained since its bookmark."""
 
 from __future__ import annotations
 
-import datetime as dt
 import os
 import time
 from collections import deque
@@ -11,12 +10,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import msgspec
 from msgspec.structs import replace
 
-from dsh_memory.agents import CLIENTS
-from dsh_memory.agents.client import folder_in
-from dsh_memory.agents.transcript import Position, Reader
+from dsh_memory.clients import CLIENTS, bookmarks
+from dsh_memory.clients.bookmarks import Bookmark
+from dsh_memory.clients.transcript import Position, Reader
 from dsh_memory.i18n import DshMemoryError
 from dsh_memory.store import disk, git
 from dsh_memory.store.records import Message, Turn
@@ -27,45 +25,6 @@ if TYPE_CHECKING:
 _IDLE_SECONDS = 600
 _STALE_SECONDS = 7 * 86_400
 _CATCH_UP_SECONDS = 1.5
-
-
-class Bookmark(msgspec.Struct):
-    agent: str
-    session: str  # our name for it
-    transcript: str
-    workspace: str  # where it was opened: the model's `cd` must not lead to another project's memory
-    provider: str
-    opened: dt.datetime
-    is_resumed: bool  # what ended before it was opened was recorded then, or was never meant to be
-    is_new_fork: bool = False
-    last_turn: Position = msgspec.field(default_factory=Position)
-    recorded: int = 0  # bytes
-
-    @property
-    def unread(self) -> int:
-        return (disk.stamp(self.transcript) or (0, 0, 0))[1] - self.recorded
-
-
-def _path(home: Path, session: str) -> Path:
-    return folder_in(home) / "open" / f"{disk.digest(session)}.json"
-
-
-def bookmark_of(home: Path, session: str) -> Bookmark | None:
-    return disk.decode_line(disk.read_bytes(_path(home, session)), Bookmark)
-
-
-def bookmarks(home: Path) -> Iterator[Bookmark]:
-    found = (disk.decode_line(disk.read_bytes(path), Bookmark) for path in folder_in(home).glob("open/*.json"))
-    return filter(None, found)
-
-
-def save(home: Path, mark: Bookmark) -> None:
-    with disk.explained(path := _path(home, mark.session)):
-        disk.replace(path, msgspec.json.encode(mark))
-
-
-def close(home: Path, mark: Bookmark) -> None:
-    _path(home, mark.session).unlink(missing_ok=True)
 
 
 def read(mark: Bookmark) -> tuple[Reader, Iterator[Turn]]:
@@ -94,7 +53,7 @@ def inherit(runtime: Runtime, mark: Bookmark) -> None:
             runtime.branched(mark.workspace, mark.session, reader.session_name(reader.at.parent), mark.opened)
         if reader.at.parent or reader.understood:
             mark.is_new_fork = False
-            save(runtime.home, mark)
+            bookmarks.save(runtime.home, mark)
 
 
 def _overhear(runtime: Runtime, mark: Bookmark) -> None:
@@ -121,16 +80,17 @@ def record(runtime: Runtime, mark: Bookmark) -> Reader | None:
             messages = [replace(message, branch=branch or message.branch) for message in turn.messages]
             route = replace(turn.route, provider=mark.provider)
             runtime.turn_end(mark.workspace, replace(turn, messages=messages, route=route))
-            save(runtime.home, replace(mark, last_turn=reader.last_turn))  # the deadline may end a long backlog
+            # The deadline may end a long backlog.
+            bookmarks.save(runtime.home, replace(mark, last_turn=reader.last_turn))
     mark.last_turn, mark.recorded = reader.last_turn, reader.at.offset
-    save(runtime.home, mark)
+    bookmarks.save(runtime.home, mark)
     return reader
 
 
 def catch_up(runtime: Runtime, workspace: str) -> None:
     """Record what no hook was called for, as after a crash: here at once, and elsewhere when it has lain idle."""
     deadline = time.monotonic() + _CATCH_UP_SECONDS
-    for mark in sorted(bookmarks(runtime.home), key=lambda mark: mark.workspace != workspace):
+    for mark in sorted(bookmarks.every(runtime.home), key=lambda mark: mark.workspace != workspace):
         changed = max((disk.stamp(mark.transcript) or (0,))[0] / 1e9, mark.opened.timestamp())
         idle = time.time() - changed
         if time.monotonic() < deadline and (mark.workspace == workspace or idle > _IDLE_SECONDS):
@@ -138,4 +98,4 @@ def catch_up(runtime: Runtime, workspace: str) -> None:
                 if os.path.isdir(mark.workspace):
                     record(runtime, mark)
                 if idle > _STALE_SECONDS:
-                    close(runtime.home, mark)
+                    bookmarks.close(runtime.home, mark)

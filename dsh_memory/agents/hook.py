@@ -13,10 +13,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from dsh_memory.agents import CLIENTS, capture
-from dsh_memory.agents.capture import Bookmark
-from dsh_memory.agents.client import CONTEXT_LIMIT, SWITCH, Client, folder_in
-from dsh_memory.agents.transcript import COMMAND, Position, Row
+from dsh_memory.agents import capture
+from dsh_memory.clients import CLIENTS, bookmarks
+from dsh_memory.clients.bookmarks import Bookmark
+from dsh_memory.clients.client import CONTEXT_LIMIT, SWITCH, Client, folder_in
+from dsh_memory.clients.transcript import COMMAND, Position, Row
 from dsh_memory.hookspecs import Injection, Prompt
 from dsh_memory.i18n import DshMemoryError, Notice, system_language
 from dsh_memory.store import disk, settings_file
@@ -69,25 +70,25 @@ class Hook:
 
     @cached_property
     def mark(self) -> Bookmark:
-        mark, source = capture.bookmark_of(self.home, self.session), self.event.get("source", "")
+        mark, source = bookmarks.bookmark_of(self.home, self.session), self.event.get("source", "")
         if mark is None:
             place = (self.event["transcript_path"], self.event["cwd"], self.client.provider)
             is_resumed = source not in ("startup", "clear") and self.kind not in ("Stop", "SessionEnd")
             now = dt.datetime.now(dt.timezone.utc)
             mark = Bookmark(self.client.name, self.session, *place, now, is_resumed, source == "fork")
-            capture.save(self.home, mark)
+            bookmarks.save(self.home, mark)
         elif mark.transcript != self.event["transcript_path"] and not self.event.get("agent_id"):
             mark.transcript, mark.last_turn, mark.recorded = self.event["transcript_path"], Position(), 0
-            capture.save(self.home, mark)
+            bookmarks.save(self.home, mark)
         return mark
 
     def _start(self) -> None:
         mark, source = self.mark, self.event["source"]
         capture.catch_up(self.runtime, mark.workspace)
         if source == "resume" and mark.provider != self.client.provider:
-            self.mark = mark = capture.bookmark_of(self.home, self.session) or mark
+            self.mark = mark = bookmarks.bookmark_of(self.home, self.session) or mark
             mark.provider = self.client.provider
-            capture.save(self.home, mark)
+            bookmarks.save(self.home, mark)
         if source == "compact":
             self.runtime.compacted(mark.workspace, self.session, dt.datetime.now(dt.timezone.utc))
         self._recall(Prompt(self.session, ""))
@@ -162,7 +163,7 @@ class Hook:
             version = reader.at.version or self.client.output("--version")
             raise DshMemoryError("agents.unknownTranscript", agent=self.client.title, version=version)
         if self.kind == "SessionEnd":
-            capture.close(self.home, mark)
+            bookmarks.close(self.home, mark)
         if not self.is_readable:
             return
         self._distil(least=self.runtime.settings.distill_every_turns if self.kind == "Stop" else 1)

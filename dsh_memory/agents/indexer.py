@@ -7,8 +7,8 @@ import sys
 from contextlib import closing, suppress
 from pathlib import Path
 
-from dsh_memory.agents import CLIENTS
-from dsh_memory.agents.client import Client, detach
+from dsh_memory.clients import CLIENTS
+from dsh_memory.clients.client import Client, detach
 from dsh_memory.core.context import Context
 from dsh_memory.i18n import DshMemoryError
 from dsh_memory.runtime import Runtime

@@ -13,9 +13,9 @@ from pathlib import Path
 
 import msgspec
 
-from dsh_memory.agents import CLIENTS, capture
-from dsh_memory.agents.client import NAME, PLUGIN, Client, folder_in
 from dsh_memory.agents.hook import DEADLINE_SECONDS, warning_file
+from dsh_memory.clients import CLIENTS, bookmarks
+from dsh_memory.clients.client import NAME, PLUGIN, Client, folder_in
 from dsh_memory.host import doctor
 from dsh_memory.host.prompt_prefix import version
 from dsh_memory.i18n import DshMemoryError, Notice
@@ -99,9 +99,9 @@ def uninstall(home: Path, name: str) -> list[Notice]:
                 client.output("plugin", client.install_verbs[1], PLUGIN)
             with suppress(DshMemoryError):  # the user has removed it already
                 client.output("plugin", "marketplace", "remove", NAME)
-        for mark in capture.bookmarks(home):
+        for mark in bookmarks.every(home):
             if mark.agent == name:
-                capture.close(home, mark)
+                bookmarks.close(home, mark)
         for path in (client.record_in(home), warning_file(home, client)):
             path.unlink(missing_ok=True)
         if not any(other.of(home).program for other in CLIENTS.values()):

@@ -16,9 +16,10 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
-from dsh_memory.agents import CLIENTS, capture
-from dsh_memory.agents.client import NAME
-from dsh_memory.agents.transcript import Row
+from dsh_memory.agents import capture
+from dsh_memory.clients import CLIENTS, bookmarks
+from dsh_memory.clients.client import NAME
+from dsh_memory.clients.transcript import Row
 from dsh_memory.hookspecs import Prompt
 from dsh_memory.host.prompt_prefix import version
 from dsh_memory.i18n import DshMemoryError, Notice
@@ -84,7 +85,7 @@ class Tools:
 
     def _run(self, asked: types.CallToolRequestParams, meta: Row, roots: list[types.Root]) -> str:
         profile, sessions = self._caller(meta)
-        marks = [mark for session in sessions if (mark := capture.bookmark_of(self.home, session))]
+        marks = [mark for session in sessions if (mark := bookmarks.bookmark_of(self.home, session))]
         # Only a conversation that we are sure of lends its project, and its user's words.
         sure = marks[0] if marks and len(sessions) == 1 else None
         session = sessions[0] if len(sessions) == 1 else f"mcp-{uuid.uuid4()}"
@@ -104,7 +105,7 @@ class Tools:
 
     def _caller(self, meta: Row) -> tuple[str | None, list[str]]:
         """The profile whose settings apply, and the conversations that a call may come from."""
-        marks = list(capture.bookmarks(self.home))
+        marks = list(bookmarks.every(self.home))
         for client in (kind.of(self.home) for kind in CLIENTS.values()):
             transcripts = {mark.session: Path(mark.transcript) for mark in marks if mark.agent == client.name}
             if sessions := client.callers(meta, transcripts):

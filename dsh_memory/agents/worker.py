@@ -6,8 +6,8 @@ import sys
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
-from dsh_memory.agents import CLIENTS
-from dsh_memory.agents.client import Client, detach, folder_in
+from dsh_memory.clients import CLIENTS
+from dsh_memory.clients.client import Client, detach, folder_in
 from dsh_memory.core.context import Context
 from dsh_memory.core.model import AgentModel
 from dsh_memory.i18n import DshMemoryError

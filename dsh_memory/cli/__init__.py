@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, redirect_stdout, suppress
+from contextlib import closing, contextmanager, nullcontext, redirect_stdout, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -140,34 +140,38 @@ def _prune(terminal: Terminal) -> Reply:
     return Reply(terminal.say("cli.pruned", messages=pruned.messages, notes=pruned.notes), pruned)
 
 
-def _import(
-    terminal: Terminal,
-    path: Path | None,
-    dry_run: bool,
-    to_global: bool,
-    distill: bool,
-    workspaces: tuple[Path, ...],
-    presets: tuple[str, ...],
-    moved: tuple[tuple[str, Path], ...],
-    agent: str | None,
-) -> Reply:
-    from dsh_memory.cli import import_command
-    from dsh_memory.transfer.detect import Choices
+def _import(terminal: Terminal, path: Path | None, to_global: bool, **options: Any) -> Reply:
+    """With no `path` or `agent`: the other memory plugins' settings, and dreaming's state if it is there."""
+    from dsh_memory.host import carried_settings
 
-    began = [folder.expanduser().resolve() for folder in (terminal.workspace, *workspaces)]
-    source, choices = path and path.expanduser().resolve(), Choices(to_global, distill, began, presets)
-    with terminal.progress(terminal.say("cli.importing")) as progress:
-        return import_command.run(
-            terminal.home,
-            terminal.profile,
-            terminal.workspace,
-            source,
-            choices,
-            dry_run=dry_run,
-            progress=progress,
-            moved=dict(moved),
-            agent=agent,
-        )
+    home, agent, dry_run = terminal.home, options["agent"], options["dry_run"]
+    path = path and path.expanduser().resolve()
+    carried, notices = ({}, []) if agent else carried_settings.choose(home, terminal.profile, path)
+    source = path if agent else path or carried_settings.dreaming_state(home)
+    # The import runs under the new settings, which are saved only once it has succeeded.
+    overlay = {key: value for key, value in carried.items() if key not in ("notesEnabled", "legacyRoot")}
+    data: dict[str, Any] = {"dry_run": dry_run, "settings": carried}
+    with closing(Runtime(home, config=overlay | settings_file.profile_settings(home, terminal.profile))) as runtime:
+        memory, language = runtime.memory(terminal.workspace), runtime.language
+        options |= {"scope": "global" if to_global else "project", "moved": dict(options["moved"])}
+        if source or agent:
+            with terminal.progress(terminal.say("cli.importing")) as progress:
+                tell = partial(click.echo, err=True)
+                imported = memory.import_from(source, ask=_ask, tell=tell, progress=progress, **options)
+            data |= msgspec.structs.asdict(imported)
+    if carried and not dry_run:
+        settings_file.save(home, carried)
+    lines = [*data.get("report", ()), *dict.fromkeys(notice.say(language) for notice in notices)]
+    lines = (lines or [say(language, "import.nothingNew")]) + ([say(language, "import.dryRun")] if dry_run else [])
+    return Reply("\n".join(lines), data | {"report": lines})
+
+
+def _ask(question: str) -> str:
+    click.echo(question, nl=False, err=True)
+    try:
+        return input().strip().strip("\"'")
+    except (EOFError, OSError):  # nobody is there to answer
+        return ""
 
 
 def _export(terminal: Terminal, path: Path, all_projects: bool) -> Reply:

@@ -60,7 +60,7 @@ def store_import(
                 _Notes(editor, counts).store(part.notes)
     for part in parts:
         _store_messages(context, part, counts, dry_run, progress, here)
-    return ImportCounts(+counts.new, +counts.known, +counts.unwanted)
+    return counts
 
 
 def _layer(context: Context, part: LayerImport) -> Layer:

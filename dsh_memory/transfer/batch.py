@@ -1,10 +1,10 @@
-"""What every kind of source is read into, and what is said of it afterwards."""
+"""What an import is asked to do, what every kind of source is read into, and what is counted."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -22,6 +22,22 @@ Advance = Callable[[int], object]  # is told how many bytes of a file have been 
 Read = Callable[[Path, "ImportSource", Advance], Iterator[Turn]]  # it names in the source what it leaves out
 Item = Literal["notes", "held", "retired", "quotes", "documents", "messages", "tasks", "exclusions"]
 _MOST_NAMED = 20
+
+
+class Request(Struct, frozen=True):
+    """The arguments of `Memory.import_from`."""
+
+    path: Path | None
+    agent: str | None
+    scope: Scope
+    dry_run: bool
+    distill: bool
+    workspaces: Sequence[Path]
+    presets: Sequence[str]
+    moved: Mapping[str, Path]
+    ask: Callable[[str], str]
+    tell: Callable[[str], object]
+    progress: Progress
 
 
 class IncomingNote(Struct, frozen=True):

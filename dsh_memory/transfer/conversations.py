@@ -16,7 +16,7 @@ from dsh_memory.learn import capture
 from dsh_memory.store import disk, turns, work
 from dsh_memory.store.records import Logged, Message, Turn
 from dsh_memory.transfer import backlog, streams
-from dsh_memory.transfer.batch import Advance, ImportCounts, ImportSource, Progress
+from dsh_memory.transfer.batch import Advance, ImportCounts, ImportSource, Progress, Request
 from dsh_memory.transfer.chat_formats import chatgpt, claude
 
 APPS = (chatgpt, claude)
@@ -52,17 +52,15 @@ def _numbered(said: list[Message]) -> Iterator[Turn]:
         yield Turn(asked.session, number, [asked, *said[start + 1 : end]])
 
 
-def store(
-    context: Context, source: ImportSource, *, dry_run: bool, distill: bool, progress: Progress
-) -> tuple[ImportCounts, backlog.Backlog]:
+def store(context: Context, source: ImportSource, request: Request) -> tuple[ImportCounts, backlog.Backlog]:
     """Also returns the turns that are not distilled yet. JSONL has no turns: its new messages join the queue."""
     counts, waiting, layer, log = ImportCounts(), backlog.Backlog(), context.project, context.settings.raw_enabled
-    queue = distill and (source.kind == "messages" or not log)
+    queue = request.distill and (source.kind == "messages" or not log)
     context.require_enabled()
     if not (log or queue):
         raise DshMemoryError("input.noLog")
     before = context.exclusions_version
-    for part in _parts(_admitted(context, _turns(source, progress), counts)):
+    for part in _parts(_admitted(context, _turns(source, request.progress), counts)):
         fresh = {message.key for message in turns.unseen(layer, (message for turn in part for message in turn))}
         numbered = [turn for turn in part if turn[0].turn]
         # A hook may have cut the replies otherwise, so a turn that it recorded is left as it is.
@@ -72,13 +70,13 @@ def store(
         counts.known["messages"] += sum(map(len, part)) - len(new)
         numbered = [turn for turn in numbered if turn[0].key in ours and not queue]
         waiting.add(context, numbered)
-        if new and not dry_run:
+        if new and not request.dry_run:
             with context.changing(layer) as transaction:
                 if context.exclusions_version != before:  # the filtering is done outside the lock
                     raise DshMemoryError("import.overtaken")
                 work.add(transaction, turns.store(transaction, new, log=log, queue=queue))
                 backlog.mark(transaction, numbered, backlog.IMPORTED)
-    return ImportCounts(+counts.new, +counts.known, +counts.unwanted), waiting
+    return counts, waiting
 
 
 def _turns(source: ImportSource, progress: Progress) -> Iterator[Turn]:

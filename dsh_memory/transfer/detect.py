@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Literal
-
-from msgspec import Struct
 
 from dsh_memory.core.context import Context
 from dsh_memory.i18n import DshMemoryError, Notice
@@ -17,6 +15,7 @@ from dsh_memory.store.records import KINDS
 from dsh_memory.transfer import (
     conversations,
     export,
+    from_agents,
     from_dreaming,
     from_folder,
     from_graph,
@@ -24,18 +23,11 @@ from dsh_memory.transfer import (
     from_markdown,
     streams,
 )
-from dsh_memory.transfer.batch import ImportSource, Read
+from dsh_memory.transfer.batch import ImportSource, Request
 
 Form = Literal["folder", "markdown", "messages", "dreaming", "export", "conversations", "graph"]
 _HEAD_BYTES = 65_536
 _HEAD_LINES = 50
-
-
-class Choices(Struct, frozen=True):
-    to_global: bool = False  # Markdown, folders and a graph
-    distill: bool = False  # messages and conversations
-    workspaces: Sequence[Path] = ()  # where the project's conversations began, besides its root
-    presets: Sequence[str] = ()  # dreaming: the user's own
 
 
 def form_of(path: Path) -> Form:
@@ -63,7 +55,7 @@ def _exports_in(folder: Path) -> list[Path]:
     return [path for path in paths if form_of(path) == "conversations"]
 
 
-def _messages(context: Context, path: Path, reader_of: Callable[[Path], Read | None]) -> ImportSource:
+def _messages(context: Context, path: Path) -> ImportSource:
     """Raises, with the fault of its first line, if the file is neither our JSONL nor a transcript."""
     faults = []
     for number, line in enumerate(islice(streams.lines(path), _HEAD_LINES), 1):
@@ -72,7 +64,7 @@ def _messages(context: Context, path: Path, reader_of: Callable[[Path], Read | N
                 return ImportSource("messages", files={path: from_jsonl.turns})
         except DshMemoryError as error:
             faults.append(error)
-    if transcript := reader_of(path):
+    if transcript := from_agents.reader_of(context.home, path):
         return ImportSource("conversations", files={path: transcript})
     if faults:
         raise DshMemoryError("import.unknown", path=f"{context.explain(faults[0])} {path.name}")
@@ -80,28 +72,27 @@ def _messages(context: Context, path: Path, reader_of: Callable[[Path], Read | N
     return ImportSource("messages", remarks=remarks, files={path: from_jsonl.turns})
 
 
-def read(context: Context, path: Path, choices: Choices, reader_of: Callable[[Path], Read | None]) -> ImportSource:
-    """`reader_of` knows the transcripts of other agents."""
-    form, project = form_of(path), context.project
-    if choices.to_global and form not in ("folder", "markdown", "graph"):
+def read(context: Context, path: Path, request: Request) -> ImportSource:
+    form, project, to_global = form_of(path), context.project, request.scope == "global"
+    if to_global and form not in ("folder", "markdown", "graph"):
         raise DshMemoryError("import.notGlobal")
-    if choices.distill and form not in ("messages", "conversations"):
+    if request.distill and form not in ("messages", "conversations"):
         raise DshMemoryError("import.notDistill")
-    target = context.layer("global" if choices.to_global else "project")
+    target = context.layer(request.scope)
     # Named with --global, a part of the project's memory is a source like any other.
     local = (project.root, project.path(PUBLISHED), project.path(DREAMS))
-    own = [context.global_layer.root, *(place for place in local if not (choices.to_global and place == path))]
-    has_own_rules = path in (project.project, project.path(PUBLISHED)) and not choices.to_global
+    own = [context.global_layer.root, *(place for place in local if not (to_global and place == path))]
+    has_own_rules = path in (project.project, project.path(PUBLISHED)) and not to_global
     rules = from_markdown.read_rules(project.path(PUBLISHED), target) if has_own_rules else []
-    if path in own or (path == project.project and project.root.is_dir() and not choices.to_global):
+    if path in own or (path == project.project and project.root.is_dir() and not to_global):
         unread = from_folder.unread(_not_memory(context, path, own)) if path.is_dir() else []
         return ImportSource("markdown" if rules else "inPlace", rules, remarks=unread)
     if form == "dreaming":
-        return from_dreaming.read_state(context, path, [*choices.workspaces, project.project or path], choices.presets)
+        return from_dreaming.read_state(context, path, [*request.workspaces, project.project or path], request.presets)
     if form == "export":
         return export.read(context, path)
     if form == "messages":
-        return _messages(context, path, reader_of)
+        return _messages(context, path)
     if form == "conversations":
         files = _exports_in(path) if path.is_dir() else [path]
         return ImportSource(form, files=dict.fromkeys(files, conversations.export_turns))

@@ -8,8 +8,9 @@ from unittest.mock import MagicMock
 
 import pytest
 
-from dsh_memory.agents import CLIENTS, capture, install
+from dsh_memory.agents import capture, install
 from dsh_memory.agents.hook import Hook
+from dsh_memory.clients import CLIENTS, bookmarks
 from dsh_memory.core.model import AgentModel, ModelReply
 from dsh_memory.runtime import Runtime
 from dsh_memory.store import disk, receipts, settings_file, turns
@@ -125,7 +126,7 @@ def test_what_was_said_before_the_plugin_came_is_not_recorded(world):
     chat.start("resume")
     chat.say("now")
     assert [text for _, text in stored(world)] == ["now", "Okay."]
-    assert [m.text for m in capture.said(capture.bookmark_of(world.home, chat.name))] == ["now"]
+    assert [m.text for m in capture.said(bookmarks.bookmark_of(world.home, chat.name))] == ["now"]
 
 
 @both

@@ -4,7 +4,8 @@ import shutil
 
 import pytest
 
-from dsh_memory.agents import CLIENTS, indexer
+from dsh_memory.agents import indexer
+from dsh_memory.clients import CLIENTS
 from dsh_memory.search import index
 from dsh_memory.store import derived
 from tests.agents.test_hooks import Chat, _today_and_no_endpoint  # noqa: F401

@@ -10,8 +10,8 @@ from functools import partial
 
 import pytest
 
-from dsh_memory.agents import CLIENTS
 from dsh_memory.agents.hook import Hook
+from dsh_memory.clients import CLIENTS
 from dsh_memory.store import disk, settings_file
 from tests.agents.clients import codex_calls
 from tests.agents.transcripts import Claude, Codex

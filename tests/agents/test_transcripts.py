@@ -5,8 +5,8 @@ import json
 import pytest
 
 from dsh_memory import Action
-from dsh_memory.agents.claude import ClaudeReader
-from dsh_memory.agents.codex import CodexReader
+from dsh_memory.clients.claude import ClaudeReader
+from dsh_memory.clients.codex import CodexReader
 from dsh_memory.store.records import Route
 from tests.agents.transcripts import Claude, Codex, Transcript
 

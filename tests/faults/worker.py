@@ -9,10 +9,8 @@ import sys
 from pathlib import Path
 
 from dsh_memory import Action, Message, Turn
-from dsh_memory.cli import import_command
 from dsh_memory.runtime import Runtime
 from dsh_memory.store import ledger
-from dsh_memory.transfer.detect import Choices
 
 SHARED_STEPS = (
     *("turn", "add", "add_global", "edit", "remove", "move", "publish", "undo", "distil", "ingest", "forget", "prune"),
@@ -196,8 +194,7 @@ class Step:
         if kind == "forget":
             assert self.memory.forget(f"{self.name}secret").remaining == []
         elif kind == "stream":
-            given = (self.folder / "home", None, self.project, self.folder / f"{self.name}.jsonl", Choices())
-            import_command.run(*given, dry_run=False, progress=lambda *_: None, moved={}, agent=None)
+            self.memory.import_from(self.folder / f"{self.name}.jsonl")
         elif kind == "restore":
             self.memory.restore()
         else:

@@ -4,7 +4,8 @@ import json
 import pytest
 
 from dsh_memory.agents import capture
-from dsh_memory.agents.claude import Claude as ClaudeClient
+from dsh_memory.clients import bookmarks
+from dsh_memory.clients.claude import Claude as ClaudeClient
 from dsh_memory.core.model import ModelReply
 from dsh_memory.transfer.streams import zstd
 from tests.agents.transcripts import Claude, Codex
@@ -84,13 +85,13 @@ def test_a_damaged_line_is_named_and_what_the_client_inserted_is_not_the_users(w
 def test_turns_that_the_hooks_recorded_or_will_record_are_not_doubled(world, cli, held):
     transcript = held("s").user("Before the install").reply("One")
     now = dt.datetime.now(dt.timezone.utc)
-    mark = capture.Bookmark("claude", "claude-s", str(transcript.path), str(world.project), "agent:claude", now, True)
+    mark = bookmarks.Bookmark("claude", "claude-s", str(transcript.path), str(world.project), "agent:claude", now, True)
     transcript.user("While the hooks ran").reply("Two")
     capture.record(world.runtime, mark)
     transcript.user("Not over yet").reply("Working")
     assert cli.json("import", "--agent", "claude")["new"] == {"messages": 2}
     capture.record(world.runtime, mark)
-    capture.close(world.home, mark)
+    bookmarks.close(world.home, mark)
     again = cli("import", "--agent", "claude", "--dry-run")
     assert "Already here: messages 6" in again
     assert "1 turn in 1 conversation" in again

@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 
+from dsh_memory import DshMemoryError
 from tests.store.test_git import begin, commit
 from tests.world import World, git
 
@@ -89,3 +90,19 @@ def test_doctor_names_a_layer_that_no_project_reaches_and_it_can_be_imported(wor
     assert folder in doctor()
     cli("import", folder)
     assert world.texts() == ["An orphan"]
+
+
+def test_a_program_imports_through_memory_and_is_asked_for_a_project_that_moved(world, exported):
+    asked = []
+
+    def ask(question):
+        asked.append(question)
+        return str(exported.project)
+
+    preview = exported.memory.import_from(world.folder / "all.zip", dry_run=True, ask=ask)
+    assert (preview.kind, preview.new["notes"], asked, exported.texts()) == ("export", 1, [], [])
+    exported.memory.import_from(str(world.folder / "all.zip"), ask=ask)
+    assert [str(world.folder / "other") in question for question in asked] == [True]
+    assert exported.texts() == ["The falcon launch is in May", "I like tea"]
+    with pytest.raises(DshMemoryError):
+        exported.memory.import_from()

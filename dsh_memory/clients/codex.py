@@ -8,8 +8,8 @@ import re
 import shlex
 from pathlib import Path
 
-from dsh_memory.agents.client import PLUGIN, Client, rows_in
-from dsh_memory.agents.transcript import Position, Reader, Row, text_of
+from dsh_memory.clients.client import PLUGIN, Client, rows_in
+from dsh_memory.clients.transcript import Position, Reader, Row, text_of
 from dsh_memory.core.model import ModelError, ModelReply, ModelRequest
 from dsh_memory.i18n import Notice
 from dsh_memory.store import disk

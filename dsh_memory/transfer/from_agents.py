@@ -11,8 +11,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from dsh_memory.agents import CLIENTS, capture
-from dsh_memory.agents.transcript import Reader
+from dsh_memory.clients import CLIENTS, bookmarks
+from dsh_memory.clients.transcript import Reader
 from dsh_memory.core.context import Context
 from dsh_memory.i18n import DshMemoryError, Notice
 from dsh_memory.store import git, places
@@ -71,7 +71,7 @@ def of_project(context: Context, agent: str, workspaces: Sequence[Path]) -> Impo
 
 def _turns(home: Path, agent: str, path: Path, source: ImportSource, advance: Advance) -> Iterator[Turn]:
     client = CLIENTS[agent].of(home)
-    reader, bookmark_of = client.reader(), cache(partial(capture.bookmark_of, home))
+    reader, bookmark_of = client.reader(), cache(partial(bookmarks.bookmark_of, home))
     source.recognised(client.title)
 
     def lines() -> Iterator[bytes]:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 import msgspec
 
-from dsh_memory.agents.transcript import Reader, Row
+from dsh_memory.clients.transcript import Reader, Row
 from dsh_memory.core.model import ModelReply, ModelRequest
 from dsh_memory.i18n import DshMemoryError, Notice
 from dsh_memory.store import disk

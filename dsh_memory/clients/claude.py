@@ -9,8 +9,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from dsh_memory.agents.client import Client, rows_in
-from dsh_memory.agents.transcript import Position, Reader, Row, text_of
+from dsh_memory.clients.client import Client, rows_in
+from dsh_memory.clients.transcript import Position, Reader, Row, text_of
 from dsh_memory.core.model import ModelError, ModelReply, ModelRequest
 from dsh_memory.store.records import Action
 from dsh_memory.text.errors import error_line
