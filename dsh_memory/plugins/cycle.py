@@ -8,8 +8,8 @@ from msgspec import Struct
 
 from dsh_memory import Call, Command, DshMemoryError, Job, ModelError, Reply, Tool, hookimpl
 from dsh_memory.i18n import say
-from dsh_memory.plugins.declare import command, job
-from dsh_memory.plugins.wording import Wording, outcome
+from dsh_memory.plugins.declare import Request, command, job
+from dsh_memory.plugins.wording import outcome
 from dsh_memory.recall import render
 from dsh_memory.text.strings import clip
 
@@ -23,9 +23,9 @@ class DreamInput(Struct, forbid_unknown_fields=True):
 
 def _command(kind: _Kind, usage: str) -> Command:
     @command(kind, usage, ("draft",))
-    def run(call: Call, words: str, flags: set[str]) -> Reply:
-        report = call.memory.consolidate(kind, words or None, draft="draft" in flags)
-        return outcome(Wording(call.memory).report(report), report)
+    def run(request: Request) -> Reply:
+        report = request.memory.consolidate(kind, request.words or None, draft="draft" in request.flags)
+        return outcome(request.report(report), report)
 
     return run
 

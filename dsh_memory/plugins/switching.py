@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from dsh_memory import Call, Command, DshMemoryError, Job, Reply, hookimpl
-from dsh_memory.plugins.declare import command, job
+from dsh_memory import Command, DshMemoryError, Job, Reply, hookimpl
+from dsh_memory.plugins.declare import Request, command, job
 
 
 @command("backfill", "[stop]", ("yes", "project"))
-def backfill(call: Call, words: str, flags: set[str]) -> Reply:
-    if words not in ("", "stop"):
+def backfill(request: Request) -> Reply:
+    if request.words not in ("", "stop"):
         raise DshMemoryError("input.usage", usage="backfill [stop] [--yes] [--project]")
-    found = call.memory.backfill(
-        "stop" if words else "start" if "yes" in flags else "show", here_only="project" in flags
+    found = request.memory.backfill(
+        "stop" if request.words else "start" if "yes" in request.flags else "show", here_only="project" in request.flags
     )
     progress = {name: getattr(found, name) for name in ("running", "conversations", "waiting", "turns")}
     return Reply(found.text, found.estimate or progress)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import datetime as dt
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -22,31 +22,23 @@ if TYPE_CHECKING:
 
 _DETAILS_SHOWN = 20
 _NAMES_SHOWN = 8
-_LISTED_IN_CHAT = 100
 
 
 class Wording:
     """Speaks the language of `memory`, and tells the time in its zone."""
 
     def __init__(self, memory: Memory) -> None:
-        self._memory, self.language, self._zone = memory, memory.settings.spoken_language, memory.settings.zone
+        self.memory, self.language, self._zone = memory, memory.settings.spoken_language, memory.settings.zone
 
     @cached_property
     def remarks(self) -> dict[str, Remark]:
-        return self._memory.remarks()
+        return self.memory.remarks()
 
     def say(self, key: str, /, **values: object) -> str:
         return say(self.language, key, **values)
 
-    def lines(self, lines: Iterable[str], data: object, empty: str = "reply.nothing") -> Reply:
-        return Reply("\n".join(lines) or self.say(empty), data)
-
     def at_most(self, limit: int, lines: Sequence[str]) -> list[str]:
         return [*lines[:limit], *([self.say("reply.more", count=len(lines) - limit)] if len(lines) > limit else [])]
-
-    def for_chat(self, session: str, lines: list[str]) -> list[str]:
-        """A long list is cut in a chat, which has a `session`, and not in a terminal."""
-        return self.at_most(_LISTED_IN_CHAT, lines) if session else lines
 
     def time(self, time: dt.datetime) -> str:
         return f"{time.astimezone(self._zone) if time.tzinfo else time:%Y-%m-%d %H:%M}"
@@ -66,12 +58,8 @@ class Wording:
             parts.append(self.say("reply.disputed", quote=quote, date=day, id=remark.disputed_by.id))
         return " ".join(filter(None, parts))
 
-    def notes(self, key: str, notes: list[Note]) -> Reply:
-        """The string `key` once for each note."""
-        return self.lines((self.say(key, note=self.note(note)) for note in notes), notes)
-
     def hit(self, hit: Hit) -> str:
-        place = f" ({hit.project})" if hit.project not in ("", str(self._memory.project)) else ""
+        place = f" ({hit.project})" if hit.project not in ("", str(self.memory.project)) else ""
         place += f" ({self.say('reply.foundBy', cues=', '.join(hit.cues))})" if hit.cues else ""
         place += f" ({self.say('reply.newer', text=hit.newer.text)})" if hit.newer else ""
         if hit.note:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cache, cached_property
 from importlib.metadata import entry_points
 from typing import Any
 
@@ -31,25 +31,21 @@ class Registry:
                 self.manager.register(point.load(), point.value)
             except Exception:
                 log.exception("the plugin %s cannot be loaded", point.value)
-        self._warned: set[tuple[str, str]] = set()
+        self._warn_once = cache(log.warning)
 
     def call(self, hook: str, **arguments: object) -> list[Any]:
         """Each plugin's result, in the order of loading. Only a failure of our own plugins is raised."""
-        order = [name for name, _ in self.manager.list_name_plugin()]
         results = []
-        for found in sorted(getattr(self.manager.hook, hook).get_hookimpls(), key=lambda i: order.index(i.plugin_name)):
-            if (found.wrapper or found.hookwrapper) and (found.plugin_name, hook) not in self._warned:
-                self._warned.add((found.plugin_name, hook))
-                log.warning(
-                    "%s: each plugin is called alone, so the wrapper in %s wraps nothing", hook, found.plugin_name
-                )
-            others = [plugin for plugin in self.manager.get_plugins() if plugin is not found.plugin]
+        for name, plugin in self.manager.list_name_plugin():
+            alone = self.manager.subset_hook_caller(hook, self.manager.get_plugins() - {plugin})
+            if any(found.wrapper or found.hookwrapper for found in alone.get_hookimpls()):
+                self._warn_once(f"{hook}: each plugin is called alone, so the wrapper in {name} wraps nothing")
             try:
-                results += [_checked(hook, r) for r in self.manager.subset_hook_caller(hook, others)(**arguments) if r]
+                results += [_checked(hook, result) for result in alone(**arguments) if result]
             except Exception:
-                if found.plugin_name.startswith("dsh_memory."):
+                if name.startswith("dsh_memory."):
                     raise
-                log.exception("the plugin %s failed in %s", found.plugin_name, hook)
+                log.exception("the plugin %s failed in %s", name, hook)
         return results
 
     def _named(self, hook: str) -> dict[str, Any]:

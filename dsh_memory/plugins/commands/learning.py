@@ -4,63 +4,62 @@ from __future__ import annotations
 
 import sys
 
-from dsh_memory import Call, DshMemoryError, Reply
-from dsh_memory.plugins.commands.parsing import count_in
-from dsh_memory.plugins.declare import command
-from dsh_memory.plugins.wording import Wording, outcome
+from dsh_memory import DshMemoryError, Reply
+from dsh_memory.plugins.declare import Request, command
+from dsh_memory.plugins.wording import outcome
 
 _PAGE = 20
 
 
 @command("distill")
-def distill(call: Call, words: str, flags: set[str]) -> Reply:
-    result = call.memory.distill()
-    waits = call.memory.status().waits if result.pending else []
+def distill(request: Request) -> Reply:
+    result = request.memory.distill()
+    waits = request.memory.status().waits if result.pending else []
     has_news = result.error or result.turns or result.checked or not waits
-    return outcome("\n".join([Wording(call.memory).distilled(result), *waits] if has_news else waits), result)
+    return outcome("\n".join([request.distilled(result), *waits] if has_news else waits), result)
 
 
 @command("review", "[page]")
-def review(call: Call, words: str, flags: set[str]) -> Reply:
-    wording, page, lines = Wording(call.memory), count_in(words, 1), []
-    found = call.memory.review(_PAGE + 1, (page - 1) * _PAGE)
-    if not found and (waiting := len(call.memory.review(sys.maxsize))):
+def review(request: Request) -> Reply:
+    page, lines = request.count(1), []
+    found = request.memory.review(_PAGE + 1, (page - 1) * _PAGE)
+    if not found and (waiting := len(request.memory.review(sys.maxsize))):
         raise DshMemoryError("input.choice", name="page", value=page, allowed=f"1..{-(-waiting // _PAGE)}")
     for at, candidate in enumerate(found[:_PAGE]):
         if not at or bool(candidate.reason) != bool(found[at - 1].reason):
-            lines += [""] * bool(at) + [wording.say("review.needsYou" if candidate.reason else "review.candidates")]
-        lines += [wording.note(candidate.note), *map(wording.quote, candidate.evidence[-3:])]
+            lines += [""] * bool(at) + [request.say("review.needsYou" if candidate.reason else "review.candidates")]
+        lines += [request.note(candidate.note), *map(request.quote, candidate.evidence[-3:])]
         if candidate.reason:
-            lines.append("  " + wording.say("review.heldBecause", reason=wording.say(f"reason.{candidate.reason}")))
+            lines.append("  " + request.say("review.heldBecause", reason=request.say(f"reason.{candidate.reason}")))
         conflict = "review.replaces" if candidate.reason else "review.conflicts"
-        lines += ("  " + wording.say(conflict, note=wording.note(note)) for note in candidate.conflicts)
+        lines += ("  " + request.say(conflict, note=request.note(note)) for note in candidate.conflicts)
     if len(found) > _PAGE:
-        lines.append(wording.say("review.nextPage", page=page + 1))
-    return wording.lines(lines, found[:_PAGE], "review.nothing")
+        lines.append(request.say("review.nextPage", page=page + 1))
+    return request.listing(lines, found[:_PAGE], "review.nothing")
 
 
 @command("publish", "<id>…")
-def publish(call: Call, words: str, flags: set[str]) -> Reply:
-    return Wording(call.memory).notes("review.published", call.memory.publish(*words.split()))
+def publish(request: Request) -> Reply:
+    return request.each("review.published", request.memory.publish(*request.words.split()))
 
 
 @command("reject", "<id>…")
-def reject(call: Call, words: str, flags: set[str]) -> Reply:
-    return Wording(call.memory).notes("review.rejected", call.memory.reject(*words.split()))
+def reject(request: Request) -> Reply:
+    return request.each("review.rejected", request.memory.reject(*request.words.split()))
 
 
 @command("accept")
-def accept(call: Call, words: str, flags: set[str]) -> Reply:
-    count = call.memory.accept()
-    return Reply(Wording(call.memory).say("review.accepted", count=count), {"accepted": count})
+def accept(request: Request) -> Reply:
+    count = request.memory.accept()
+    return request.reply("review.accepted", {"accepted": count}, count=count)
 
 
 @command("approve", "<id>…")
-def approve(call: Call, words: str, flags: set[str]) -> Reply:
-    return Wording(call.memory).notes("review.approved", call.memory.approve(*words.split()))
+def approve(request: Request) -> Reply:
+    return request.each("review.approved", request.memory.approve(*request.words.split()))
 
 
 @command("recheck")
-def recheck(call: Call, words: str, flags: set[str]) -> Reply:
-    result = call.memory.recheck()
-    return outcome(Wording(call.memory).rechecked(result), result)
+def recheck(request: Request) -> Reply:
+    result = request.memory.recheck()
+    return outcome(request.rechecked(result), result)

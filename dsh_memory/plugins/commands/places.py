@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-from dsh_memory import Call, DshMemoryError, Reply
-from dsh_memory.plugins.declare import command
-from dsh_memory.plugins.wording import Wording
+from dsh_memory import DshMemoryError, Reply
+from dsh_memory.plugins.declare import Request, command
 
 
 @command("restore", flags=("discard",))
-def restore(call: Call, words: str, flags: set[str]) -> Reply:
-    count = call.memory.restore(discard="discard" in flags)
-    key = "copy.none" if not count else "copy.discarded" if "discard" in flags else "copy.restored"
-    return Reply(Wording(call.memory).say(key, count=count), {"files": count})
+def restore(request: Request) -> Reply:
+    count = request.memory.restore(discard="discard" in request.flags)
+    key = "copy.none" if not count else "copy.discarded" if "discard" in request.flags else "copy.restored"
+    return request.reply(key, {"files": count}, count=count)
 
 
 @command("relocate", "<home|inside>")
-def relocate(call: Call, words: str, flags: set[str]) -> Reply:
-    if words not in ("home", "inside"):
-        raise DshMemoryError("input.choice", name="relocate", value=words[:40], allowed="home, inside")
-    path = str(call.memory.relocate("home" if words == "home" else "inside"))
-    return Reply(Wording(call.memory).say("relocate.done", path=path), {"path": path})
+def relocate(request: Request) -> Reply:
+    if request.words not in ("home", "inside"):
+        raise DshMemoryError("input.choice", name="relocate", value=request.words[:40], allowed="home, inside")
+    path = str(request.memory.relocate("home" if request.words == "home" else "inside"))
+    return request.reply("relocate.done", {"path": path}, path=path)

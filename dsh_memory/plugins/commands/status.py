@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from dsh_memory import Call, Reply
-from dsh_memory.plugins.declare import command
-from dsh_memory.plugins.wording import Wording
+from dsh_memory import Reply
+from dsh_memory.plugins.declare import Request, command
 from dsh_memory.store.records import KINDS
 
 
 @command("status")
-def status(call: Call, words: str, flags: set[str]) -> Reply:
-    wording, found = Wording(call.memory), call.memory.status()
-    say, error = wording.say, found.last_error
+def status(request: Request) -> Reply:
+    found = request.memory.status()
+    say, error = request.say, found.last_error
     kinds = ", ".join(f"{say(f'kind.{kind}')} {found.notes[kind]}" for kind in KINDS if kind in found.notes)
     lines = [
         not found.enabled and say("input.disabled"),
@@ -24,8 +23,8 @@ def status(call: Call, words: str, flags: set[str]) -> Reply:
         found.set_aside and say("status.setAside", count=found.set_aside),
         say("status.spend", calls=found.calls, tokens=found.tokens, budget=found.budget),
         found.snapshot_tokens and say("status.snapshot", tokens=found.snapshot_tokens),
-        wording.rejections(found.rejections),
-        error and say("status.lastError", time=wording.time(error.time), code=error.code, message=error.message),
+        request.rejections(found.rejections),
+        error and say("status.lastError", time=request.time(error.time), code=error.code, message=error.message),
         *(f"⚠ {warning}" for warning in found.warnings),
     ]
-    return wording.lines([str(line) for line in lines if line], found)
+    return request.listing([str(line) for line in lines if line], found)

@@ -4,32 +4,31 @@ from __future__ import annotations
 
 from itertools import groupby
 
-from dsh_memory import Call, Reply
-from dsh_memory.plugins.declare import command
-from dsh_memory.plugins.wording import Wording
+from dsh_memory import Reply
+from dsh_memory.plugins.declare import Request, command
 
 
 @command("recent", "[span]")
-def recent(call: Call, words: str, flags: set[str]) -> Reply:
-    wording, found, lines = Wording(call.memory), call.memory.recent(words or None), []
+def recent(request: Request) -> Reply:
+    found, lines = request.memory.recent(request.words or None), []
     for day, of_day in groupby(found, lambda handoff: handoff.time.date()):
         lines.append(str(day))
         for handoff in of_day:
             labels = ", ".join(filter(None, (handoff.branch, handoff.session)))
             lines.append(f"  {handoff.time:%H:%M} [{labels}] {handoff.outcome()}")
-    return wording.lines(wording.for_chat(call.session, lines), found, "reply.noTalk")
+    return request.listing(request.for_chat(lines), found, "reply.noTalk")
 
 
 @command("file", "<path>")
-def file(call: Call, words: str, flags: set[str]) -> Reply:
-    wording, found, lines = Wording(call.memory), call.memory.file(words), []
+def file(request: Request) -> Reply:
+    found, lines = request.memory.file(request.words), []
     for change in found:
         labels = ", ".join(filter(None, (change.branch, change.session)))
-        lines += [f"{wording.time(change.time)} [{labels}] {', '.join(change.files)}", change.why and f"  {change.why}"]
-    return wording.lines(filter(None, lines), found, "reply.noChanges")
+        lines += [f"{request.time(change.time)} [{labels}] {', '.join(change.files)}", change.why and f"  {change.why}"]
+    return request.listing(filter(None, lines), found, "reply.noChanges")
 
 
 @command("done", "<task>")
-def done(call: Call, words: str, flags: set[str]) -> Reply:
-    task = call.memory.done(words)
-    return Reply(Wording(call.memory).say("reply.taskDone", title=task.title), task)
+def done(request: Request) -> Reply:
+    task = request.memory.done(request.words)
+    return request.reply("reply.taskDone", task, title=task.title)
