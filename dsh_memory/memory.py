@@ -21,7 +21,7 @@ from dsh_memory.hookspecs import Injection, Prompt
 from dsh_memory.i18n import DshMemoryError
 from dsh_memory.learn import capture, off
 from dsh_memory.notes import closing, edit, expiry, reading, remarks
-from dsh_memory.recall import file_history, injection, lookup, recent, visibility
+from dsh_memory.recall import injection, lookup, past_work, recent, snapshot, visibility
 from dsh_memory.recall.lookup import Hit
 from dsh_memory.store import safety_copy, settings_file, tasks
 from dsh_memory.store.handoffs import Handoff
@@ -157,7 +157,7 @@ class Memory:
 
     def snapshot(self) -> str:
         """The text that a new conversation is given."""
-        return injection.take_snapshot(self._context).text
+        return snapshot.take(self._context).text
 
     def inject(self, prompt: Prompt) -> Injection | None:
         """What the conversation should be told after `prompt`, or None: its snapshot, changed notes, and recall.
@@ -214,12 +214,12 @@ class Memory:
         """
         return recent.during(self._context, recent.period_of(self._context, span), frozenset(self._withheld()))
 
-    def file(self, path: str) -> list[file_history.FileChange]:
+    def file(self, path: str) -> list[past_work.FileChange]:
         """The last 50 turns that changed a file, or something in a folder, the latest first; each with its reason.
 
         `path` is absolute or relative to the project, and its start may be left out. Raises if it names nothing.
         """
-        return file_history.changes(self._context, path, self._withheld())
+        return past_work.changes_to(self._context, path, self._withheld())
 
     def status(self) -> Status:
         """How memory stands: its folders, counts, what waits, today's spend, the last error and any warnings."""

@@ -13,7 +13,7 @@ from dsh_memory.core.model import ModelError
 from dsh_memory.i18n import Notice
 from dsh_memory.learn import queue, recheck
 from dsh_memory.notes import edit, review
-from dsh_memory.recall import injection, visibility
+from dsh_memory.recall import snapshot, visibility
 from dsh_memory.store import dated, disk, receipts, runs, safety_copy, settings_file, state, turns
 from dsh_memory.store.records import Logged
 from dsh_memory.text.strings import estimate_tokens
@@ -89,8 +89,8 @@ def _waits(context: Context, waiting: list[list[Logged]]) -> list[str]:
 def status(context: Context) -> Status:
     spent, waiting, retries = model_calls.spend(context), queue.pending_turns(context), state.retries(context.project)
     usage, failure = spent.days.get(context.now().date(), state.Usage()), spent.last_error
-    snapshot = injection.take_snapshot(context)
-    left_out = len(snapshot.rules_left_out)
+    opening = snapshot.take(context)
+    left_out = len(opening.rules_left_out)
     counts = Counter[str](note.kind for note in edit.in_use(context))
     return Status(
         enabled=context.settings.notes_enabled,
@@ -111,7 +111,7 @@ def status(context: Context) -> Status:
         warnings=warnings(context) + ([context.say("status.rulesLeftOut", count=left_out)] if left_out else []),
         unchecked=len(recheck.unchecked(context)),
         waits=_waits(context, waiting),
-        snapshot_tokens=estimate_tokens(snapshot.text) if snapshot.text else 0,
+        snapshot_tokens=estimate_tokens(opening.text) if opening.text else 0,
     )
 
 

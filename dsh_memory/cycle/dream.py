@@ -50,7 +50,7 @@ def _days(inputs: Sequence[Input]) -> list[dt.date]:
 
 
 def _new_journals(job: JobRun) -> list[Input]:
-    """Up to `work.day`, if one was named."""
+    """Up to `job.day`, if one was named."""
     first, last = job.today - LOOK_BACK, min(job.day or job.today, job.today)
     days, found = sources.journal_days(job), []
     if job.session is None:

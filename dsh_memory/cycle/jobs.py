@@ -31,8 +31,6 @@ def run(
     `day` is the daily's day, the dream's last day, or any day of the weekly's week. A `draft` publishes nothing.
     With `session`, the job reads that conversation alone and stages a draft.
     """
-    if kind not in KINDS:
-        raise DshMemoryError("input.choice", name="kind", value=str(kind)[:40], allowed=", ".join(KINDS))
     context.require_enabled()
     if day and day > context.now().date():
         raise DshMemoryError("cycle.future", day=str(day))

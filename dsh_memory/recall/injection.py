@@ -10,20 +10,16 @@ from msgspec.structs import replace
 
 from dsh_memory.core.context import Context
 from dsh_memory.notes import remarks
-from dsh_memory.notes.remarks import Remark
 from dsh_memory.recall import lookup, past_work, recent, render, snapshot, visibility
 from dsh_memory.recall.lookup import Hit
-from dsh_memory.store import disk, ledger, notes, receipts, safety_copy, sections, tasks, turns
+from dsh_memory.recall.snapshot import given_handoff, given_note
+from dsh_memory.store import ledger, notes, receipts, sections, tasks, turns
 from dsh_memory.store.layer import Layer
 from dsh_memory.store.receipts import Given, Receipt, Window
 from dsh_memory.store.records import Note, Passage, parse_message_key
 from dsh_memory.text.strings import estimate_tokens, shorten
 from dsh_memory.text.terms import terms
 
-_VANISHED = (
-    "Tell the user once: this project's memory files were deleted or overwritten, perhaps by git. "
-    "For 30 days, `/memory restore` or `dsh-memory restore` brings them back.\n"
-)
 _RECALL = "Recalled from memory for this message; the user did not type this. Use it only if it helps."
 _WITHDRAWN = "What the user asked you to forget is hidden. Tell them once that this erases it for good:"
 _UPDATE = "Memory has changed since you were given it."
@@ -41,40 +37,6 @@ class Recall(Struct, frozen=True):
 
 def is_silent(context: Context, session: str) -> bool:
     return not context.settings.notes_enabled or (bool(session) and context.excluded.is_off(session))
-
-
-def _given(note: Note, marks: dict[str, Remark], matched: tuple[str, ...] = ()) -> Given:
-    newer = marks.get(note.id, Remark()).disputed_by
-    version = disk.digest(f"{note.text} {note.until} {note.trust == 'inferred'} {newer and newer.id}", 8)
-    return Given(f"note:{note.id}", note.id, "note", note.scope, note.text, matched, version)
-
-
-def take_snapshot(context: Context, session: str = "", *, is_compacted: bool = False) -> snapshot.Snapshot:
-    settings, today = context.settings, context.now().date()
-    if not settings.notes_enabled:
-        return snapshot.NOTHING
-    in_use = {note.id: note for layer in reversed(context.layers) for note in reversed(notes.read(layer).in_use)}
-    shown = [note for note in reversed(in_use.values()) if visibility.may_inject(context, note, today)]
-    shown.sort(key=lambda note: note.date or dt.date.max, reverse=True)  # an undated note was typed by hand: keep it
-    marks = remarks.read(context)
-
-    def item_of(note: Note) -> snapshot.Item:
-        return snapshot.Item(lookup.note_line(note, marks), note.trust == "inferred", _given(note, marks))
-
-    work, rest = [], []
-    if settings.auto_recall_trust == "all" and not context.has_shared_audience:
-        hidden = visibility.hidden(context)
-        work = recent.to_continue(context, hidden, session, is_compacted=is_compacted)
-        # The latest diary entry may be about another branch's work, and would not say so.
-        with_diary = len({found.branch for found in work}) < 2
-        rest = snapshot.prose_items(context, hidden.__contains__, today, with_diary=with_diary)
-        rest += snapshot.index_items(context.layers)
-    standing = snapshot.standing_of(context.layers, today)
-    # Somebody who only chats sees no warning, and the copy does not wait for ever.
-    is_lost = not context.has_shared_audience and safety_copy.restorable(context.project)
-    alarm = _VANISHED if is_lost and len(_VANISHED) <= settings.inject_chars else ""
-    built = snapshot.build(shown, item_of, standing, work, rest, settings.inject_chars - len(alarm))
-    return snapshot.Snapshot(alarm + built.text, built.given, built.rules_left_out)
 
 
 def recall(
@@ -97,11 +59,7 @@ def recall(
         if account.hits:
             return account
     allowed = visibility.may_recall(context, session, moment.date())
-    is_new = _unseen_by(context, session, seen, query) if seen else None
-
-    def keep(passage: Passage, layer: Layer) -> bool:
-        return allowed(passage, layer) and (is_new is None or is_new(passage, layer))
-
+    keep = _unseen_by(context, session, seen, query, allowed) if seen else allowed
     found = context.finder.recall(
         context.layers, query, now=moment, limit=settings.recall_limit, previous=previous, keep=keep
     )
@@ -137,8 +95,8 @@ def _said_here(session: str, seen: Window, where: str, time: dt.datetime | None)
     return where == session and time is not None and (seen.since is None or time.timestamp() > seen.since.timestamp())
 
 
-def _unseen_by(context: Context, session: str, seen: Window, query: str) -> visibility.Keep:
-    """Whether a passage tells the conversation something that is not in its context already."""
+def _unseen_by(context: Context, session: str, seen: Window, query: str, allowed: visibility.Keep) -> visibility.Keep:
+    """Whether an `allowed` passage tells the conversation something that is not in its context already."""
     # What each message has already said through a given note, or through the outdated one that it replaced.
     told: dict[str, str] = {}
     for known in map(ledger.read, context.layers):
@@ -151,7 +109,7 @@ def _unseen_by(context: Context, session: str, seen: Window, query: str) -> visi
     said_here = partial(_said_here, session, seen)
 
     def is_new(passage: Passage, layer: Layer) -> bool:
-        if _key(passage.source, passage.id, passage.session, passage.time) in seen.given:
+        if not allowed(passage, layer) or _key(passage.source, passage.id, passage.session, passage.time) in seen.given:
             return False
         if passage.source == "note":
             return not any(said_here(e.session, e.time) for e in ledger_of(layer).evidence.get(passage.id, ()))
@@ -222,13 +180,13 @@ def _updates(context: Context, session: str, seen: Window) -> tuple[str, list[Gi
     coming = {note.id for note in successors.values()}
     # An undo may bring back a note that the model was told to drop.
     untold = {old.id: old for old in seen.withdrawn.values() if old.key not in seen.given and current(old.id)}
-    untold |= {rule.id: _given(rule, marks) for rule in _new_rules(context, session, seen, today)}
+    untold |= {rule.id: given_note(rule, marks) for rule in _new_rules(context, session, seen, today)}
     given += (replace(item, version="") for item in untold.values() if item.id not in coming)
     lines: dict[bool, list[str]] = {False: [], True: []}
     text, updated, withdrawn = "", list[Given](), list[str]()
     for old in given:
         note = current(old.id)
-        if note and _given(note, marks).version == old.version:
+        if note and given_note(note, marks).version == old.version:
             continue
         note = note or successors.get(old.id)
         # Only the id: the text of a removed or forgotten note must not be logged again.
@@ -240,7 +198,7 @@ def _updates(context: Context, session: str, seen: Window) -> tuple[str, list[Gi
         if text and len(longer) > context.settings.recall_chars:
             break  # the next message carries the rest
         text = longer
-        updated += [_given(note, marks)] if note else []
+        updated += [given_note(note, marks)] if note else []
         withdrawn += [old.key] if note is None or note.id != old.id else []
     return text, updated, withdrawn
 
@@ -251,17 +209,13 @@ def _how_to_erase(context: Context, session: str, seen: Window) -> tuple[str, li
     return render.block(_WITHDRAWN, [f"- /memory forget {item.id}" for item in told], []) if told else "", told
 
 
-def is_snapshot_due(context: Context, session: str) -> bool:
-    return not is_silent(context, session) and not receipts.window(context.state_dir, session).has_snapshot
-
-
 def inject(context: Context, session: str, message: str, previous: str) -> tuple[str, Receipt | None]:
     """The text to place after `message`, and the receipt to record once the host has logged it."""
     if is_silent(context, session):
         return "", None
     seen, now = receipts.window(context.state_dir, session), context.now()
     is_compacted = seen.since is not None
-    opening = snapshot.NOTHING if seen.has_snapshot else take_snapshot(context, session, is_compacted=is_compacted)
+    opening = snapshot.NOTHING if seen.has_snapshot else snapshot.take(context, session, is_compacted=is_compacted)
     if not seen.has_snapshot and not opening.text:  # there is nothing for the host to log
         receipts.record(context.state_dir, Receipt(session, now, snapshot=(), left_out=opening.rules_left_out))
     changes, updated, withdrawn = _updates(context, session, seen)
@@ -277,9 +231,9 @@ def inject(context: Context, session: str, message: str, previous: str) -> tuple
         return "", None
     marks = remarks.read(context)
     recalled = fixes + tuple(
-        _given(hit.note, marks, hit.matched)
+        given_note(hit.note, marks, hit.matched)
         if hit.note
-        else snapshot.given_handoff(hit.session, hit.time)
+        else given_handoff(hit.session, hit.time)
         if hit.source == "handoff"
         else Given(
             _key(hit.source, hit.id, hit.session, hit.time), hit.id, hit.source, hit.scope, hit.text, hit.matched

@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import datetime as dt
+import posixpath
+from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 
+from msgspec import Struct
+
 from dsh_memory.core.context import Context
+from dsh_memory.i18n import DshMemoryError
 from dsh_memory.recall import render, visibility
-from dsh_memory.store import work
+from dsh_memory.store import actions, episodes, turns, work
 from dsh_memory.store.receipts import Given, Window
 from dsh_memory.store.records import Passage
 from dsh_memory.store.work import Work
 from dsh_memory.text import errors
 from dsh_memory.text.redact import redact
-from dsh_memory.text.strings import clip, well_formed
+from dsh_memory.text.strings import clip, shorten, well_formed
 from dsh_memory.text.terms import terms
 
 _HEADING = "This error came up in an earlier conversation; the user did not type this. What helped then may not now."
@@ -21,6 +26,17 @@ _CANDIDATES = 2000
 _OUTPUT_CHARS = 16_000
 _MOST_FIXES = 2
 _MOST_CHANGES = 50
+_MAX_PATH_CHARS = 1000
+
+
+class FileChange(Struct, frozen=True):
+    """One turn's change to `files`. `why` is what was asked and what came of it, as far as that is still known."""
+
+    time: dt.datetime
+    session: str
+    branch: str
+    files: tuple[str, ...]
+    why: str
 
 
 def _having(context: Context, groups: Sequence[Sequence[str]], keep: visibility.Keep) -> list[tuple[Work, Passage]]:
@@ -33,15 +49,44 @@ def _having(context: Context, groups: Sequence[Sequence[str]], keep: visibility.
     return sorted(found, key=lambda pair: (pair[0].time, pair[0].turn), reverse=True)
 
 
-def changes_to(context: Context, path: str) -> list[Work]:
-    """The turns that changed a file or something in a folder, newest first. The start of `path` may be left out."""
+def changes_to(context: Context, path: str, withheld: Collection[str]) -> list[FileChange]:
+    """The turns that changed a file or something in a folder, newest first. The start of `path` may be left out.
+
+    `withheld` are the section ids and message keys of turns to leave out.
+    """
+    path = _relative(context, path)
     groups = [terms(work.CHANGED), *([term] for term in set(terms(path)))]
-    found = (done for done, _ in _having(context, groups, lambda *_: True) if not done.command)
-    return list(islice((done for done in found if within(path, done.files)), _MOST_CHANGES))
+    edits = (done for done, _ in _having(context, groups, lambda *_: True) if not done.command and _within(path, done))
+    return [
+        FileChange(done.time, done.session, done.branch, _within(path, done), _why(context, done, withheld))
+        for done in islice(edits, _MOST_CHANGES)
+        if done.id not in withheld
+    ]
 
 
-def within(path: str, files: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(name for name in files if f"/{path.strip('/')}/" in f"/{name}/")
+def _within(path: str, done: Work) -> tuple[str, ...]:
+    return tuple(name for name in done.files if f"/{path.strip('/')}/" in f"/{name}/")
+
+
+def _relative(context: Context, given: str) -> str:
+    """A path as it is typed or pasted, in the form in which actions name it."""
+    text = well_formed(given).strip().strip("\"'`").removeprefix("@")
+    text = actions.relative(text, (context.workspace, context.project.project))
+    text = posixpath.normpath(text.replace("\\", "/"))
+    if not text.strip("./") or len(text) > _MAX_PATH_CHARS:
+        raise DshMemoryError("input.filePath", value=given[:40])
+    return text
+
+
+def _why(context: Context, done: Work, withheld: Collection[str]) -> str:
+    """The turn's line in its episode. An imported turn has none, but stays in the log."""
+    if done.turn:
+        return next((line.text for line in episodes.read(context.project, done.session) if line.turn == done.turn), "")
+    end = done.time + dt.timedelta(minutes=1)
+    said = [m for m in turns.on_day(context.project, done.time.date()) if m.session == done.session and m.time < end]
+    edited = [at for at, m in enumerate(said) if m.time >= done.time and done.files[0] in (a.target for a in m.actions)]
+    asked = [message for message in said[: edited[0] if edited else 0] if message.is_human]
+    return shorten(redact(asked[-1].text), 200) if asked and asked[-1].key not in withheld else ""
 
 
 def known_fix(context: Context, session: str, text: str, seen: Window, budget: int) -> tuple[str, tuple[Given, ...]]:

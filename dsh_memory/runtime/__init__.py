@@ -201,9 +201,8 @@ class Runtime:
             raise DshMemoryError("reply.off" if self.settings.notes_enabled else "input.disabled")
 
     def snapshot_due(self, workspace: Workspace, session: str) -> bool:
-        from dsh_memory.recall import injection
-
-        return injection.is_snapshot_due(self.context(workspace), session)
+        state_dir = self.context(workspace).state_dir
+        return not self._is_silent(workspace, session) and not receipts.window(state_dir, session).has_snapshot
 
     def inject(self, workspace: Workspace, prompt: Prompt) -> list[Injection]:
         from dsh_memory.recall.lookup import query_text
@@ -232,10 +231,10 @@ class Runtime:
 
     def standing_rules(self, workspace: Workspace, session: str) -> str:
         """What a subagent of the conversation `session` is told at its start. Empty if there is nothing."""
-        from dsh_memory.recall import subagents
+        from dsh_memory.recall import snapshot
 
         context = self._context_for(workspace, session)
-        return "" if self._is_silent(workspace, session) else subagents.standing_rules(context)
+        return "" if self._is_silent(workspace, session) else snapshot.for_subagent(context)
 
     def logged(self, workspace: Workspace, receipt: Mapping[str, Any]) -> None:
         from dsh_memory.recall import injection

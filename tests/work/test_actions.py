@@ -3,7 +3,6 @@ import json
 import pytest
 
 from dsh_memory import Action, DshMemoryError, Message
-from dsh_memory.recall import past_work
 from dsh_memory.store import turns, work
 from tests.transfer.terminal import Terminal
 from tests.work.doing import BUILD_FIX, ERROR, FAILED, PASSED, do, expire, on_disk
@@ -110,7 +109,7 @@ def test_changes_are_found_by_file_or_folder(world):
     do(world, Action("edit", "src/oauth/relogin.py"), session="s3")
 
     def sessions(path):
-        return [done.session for done in past_work.changes_to(world.context, path)]
+        return [done.session for done in world.memory.file(path)]
 
     assert sessions("src/auth/") == ["s2", "s1"]
     assert (sessions("login.py"), sessions("in.py"), sessions("src/db.py")) == (["s1"], ["s2"], [])
