@@ -56,10 +56,9 @@ def _files(home: Path) -> dict[str, bytes]:
             "mcpServers": "./.mcp.json",
         }
     market = {"name": NAME, "owner": {"name": NAME}, "plugins": [{"name": NAME, "source": f"./{NAME}"}]}
-    texts = {f"{NAME}/{name}": _SCRIPTS.get(name) or json.dumps(files[name], indent=2) for name in [*files, *_SCRIPTS]}
-    return {
-        name: text.encode() for name, text in {**texts, ".claude-plugin/marketplace.json": json.dumps(market)}.items()
-    }
+    texts = {name: json.dumps(value, indent=2) for name, value in files.items()} | _SCRIPTS
+    inside = {f"{NAME}/{name}": text.encode() for name, text in texts.items()}
+    return inside | {".claude-plugin/marketplace.json": json.dumps(market).encode()}
 
 
 def _choose(home: Path, name: str, *, distill: bool) -> None:

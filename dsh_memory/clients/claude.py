@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from dsh_memory.clients.client import Client, rows_in
-from dsh_memory.clients.transcript import Position, Reader, Row, text_of
+from dsh_memory.clients.transcript import Reader, Row, text_of
 from dsh_memory.core.model import ModelError, ModelReply, ModelRequest
 from dsh_memory.store.records import Action
 from dsh_memory.text.errors import error_line
@@ -22,6 +22,7 @@ _INSERTED = re.compile(
     r"|^\[Request interrupted by user.*",
     re.DOTALL,
 )
+_TYPED = ("prompt", None)
 _SLASH_COMMAND = re.compile(r"<command-(?:name|args)>(.*?)</command-", re.DOTALL)
 _EXIT = re.compile(r"Exit code (-?\d+)")
 _NOT_RUN = re.compile(r"The user doesn't want|Permission (to|for) |Claude requested permission|\[Request interrupted")
@@ -38,10 +39,6 @@ _REFUSALS = {401: "AUTH", 403: "AUTH", 404: "UNKNOWN_MODEL", 429: "RATE_LIMIT"}
 class ClaudeReader(Reader):
     agent = "claude"
 
-    def __init__(self, start: Position | None = None) -> None:
-        super().__init__(start)
-        self._calls: dict[str, Row] = {}
-
     def _hear(self, row: Row) -> None:
         kind = row["type"]
         if kind not in ("user", "assistant", "attachment") or row.get("isSidechain"):
@@ -56,10 +53,7 @@ class ClaudeReader(Reader):
                 self._result(block, row)
         elif kind == "user":
             self._user(row, row, text_of(row["message"]["content"]))
-        elif (queued := row["attachment"])["type"] == "queued_command" and queued.get("commandMode") in (
-            "prompt",
-            None,
-        ):
+        elif (queued := row["attachment"])["type"] == "queued_command" and queued.get("commandMode") in _TYPED:
             self._user(row, queued, text_of(queued["prompt"]))  # typed while the model was at work
 
     def _branch(self, row: Row) -> None:

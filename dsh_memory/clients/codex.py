@@ -9,7 +9,7 @@ import shlex
 from pathlib import Path
 
 from dsh_memory.clients.client import PLUGIN, Client, rows_in
-from dsh_memory.clients.transcript import Position, Reader, Row, text_of
+from dsh_memory.clients.transcript import Reader, Row, text_of
 from dsh_memory.core.model import ModelError, ModelReply, ModelRequest
 from dsh_memory.i18n import Notice
 from dsh_memory.store import disk
@@ -38,11 +38,7 @@ class CodexReader(Reader):
     """Today a turn is a row of items. Before, it was events beside the model's own calls, and at first those alone."""
 
     agent = "codex"
-
-    def __init__(self, start: Position | None = None) -> None:
-        super().__init__(start)
-        self._calls: dict[str, Row] = {}
-        self._has_items = False
+    _has_items = False
 
     def _hear(self, row: Row) -> None:
         body, outer = row.get("payload", row), row.get("type", "session_meta" if "id" in row else "")

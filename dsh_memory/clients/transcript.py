@@ -58,6 +58,7 @@ class Reader:
         self._time = dt.datetime.now(dt.timezone.utc)
         self._said: list[Message] = []
         self._actions: list[Action] = []
+        self._calls: dict[str, Row] = {}  # of tools, by id, until their results come
         self._reply_id = self._prose = self._held_in = self._held_with = ""
         self._reply_time, self._needs_reply = self._time, False
         self._finished: list[Turn] = []

@@ -115,11 +115,8 @@ def _interpreter(home: Path, python: str) -> Found:
     elif (said := _output([python, "-c", _PROBE], home)) == version():
         yield "ok", "python", Notice("doctor.python", {"path": python, "version": said})
     else:
-        yield (
-            "problem",
-            "python",
-            Notice("doctor.badPython", {"path": python, "version": version(), "said": said[:200]}),
-        )
+        values = {"path": python, "version": version(), "said": said[:200]}
+        yield "problem", "python", Notice("doctor.badPython", values)
 
 
 def _order(found: re.Match[str]) -> tuple[object, ...]:

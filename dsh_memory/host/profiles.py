@@ -32,10 +32,8 @@ class Installation(msgspec.Struct, frozen=True):
     profile: str
     folder: Path
     bundles: list[str]  # every bundle that the profile loads, other memory plugins included
-    listed: bool = False  # a dependency or a bundle in the manifest, whether or not its files are there
     ours: bool = False
     foreign: bool = False  # the other package named dsh-memory
-    version: str = ""
     current: bool = False  # the files are those of this Python package
     python: str = ""  # the recorded interpreter; empty after `dsh plugin add`, when the bridge looks for one
 
@@ -96,16 +94,13 @@ def inspect(home: Path, profile: str) -> Installation:
     manifest = read_manifest(folder)
     bundles, source = manifest["dsh"]["profile"]["bundles"], manifest["dependencies"].get(PACKAGE)
     copy = folder / "node_modules" / PACKAGE
-    package = _read(copy / "package.json")
     ours = (copy / "dsh_memory/bundle/index.js").exists() or source == SOURCE
     return Installation(
         profile,
         folder,
         bundles,
-        listed=source is not None or PACKAGE in bundles,
         ours=ours,
-        foreign=not ours and (source is not None or bool(package)),
-        version=str(package.get("version", "")),
+        foreign=not ours and (source is not None or bool(_read(copy / "package.json"))),
         current=holds(copy, bundle_files()),
         python=str(_read(copy / RECORD).get("python", "")),
     )

@@ -21,7 +21,6 @@ from dsh_memory.i18n import DshMemoryError
 from dsh_memory.learn import capture, queue
 from dsh_memory.learn.briefing import Batch, shown_text
 from dsh_memory.store import disk, places, state, turns
-from dsh_memory.store.records import Logged
 from dsh_memory.text.strings import estimate_tokens
 
 _BUDGET_SHARE = 0.7  # the rest of each day's budget is left to live conversations
@@ -111,16 +110,12 @@ def _sessions(context: Context, project: str) -> list[HostSession]:
     return sorted(found, key=lambda session: session.created.timestamp(), reverse=True)
 
 
-def _batches(context: Context, told: list[list[Logged]]) -> Iterator[Batch]:
-    unseen = {message.key for message in turns.unseen(context.project, (turn[0] for turn in told))}
-    return queue.batches([turn for turn in told if turn[0].key in unseen])
-
-
-def _admissible(context: Context, session: HostSession) -> list[list[Logged]]:
-    if context.excluded.is_off(session.id):
-        return []
-    admitted = (capture.admissible(context, turn, imported=True) for turn in _host(context).turns(session.id))
-    return list(filter(None, admitted))
+def _batches(context: Context, session: HostSession) -> Iterator[Batch]:
+    """The turns of a conversation that may be stored, and are not yet."""
+    told = () if context.excluded.is_off(session.id) else _host(context).turns(session.id)
+    admitted = list(filter(None, (capture.admissible(context, turn, imported=True) for turn in told)))
+    unseen = {message.key for message in turns.unseen(context.project, (turn[0] for turn in admitted))}
+    return queue.batches([turn for turn in admitted if turn[0].key in unseen])
 
 
 def cost(context: Context, batch: Batch) -> int:
@@ -138,15 +133,15 @@ def estimate(context: Context, *, here_only: bool) -> Estimate:
             break
         counted += 1
         try:
-            own = _open(context, session)
-            found.gone += own is None
-            batches = list(_batches(own, _admissible(own, session))) if own else []
+            if not (own := _open(context, session)):
+                found.gone += 1
+                continue
+            batches = list(_batches(own, session))
         except (OSError, DshMemoryError):
             found.unreadable += 1
             continue
         found.conversations += bool(batches)
         for batch in batches:
-            assert own is not None
             route = model_calls.route_for(own, batch[-1][-1].route)
             found.models = sorted({*found.models, *([f"{route.provider}/{route.model}"] if route else [])})
             projects[str(own.project.project)] += len(batch)
@@ -215,7 +210,7 @@ def _advance(context: Context, entry: _Waiting, stuck: set[str], deadline: float
     try:
         own = _open(context, entry.session)
         before = context.excluded
-        for batch in _batches(own, _admissible(own, entry.session)) if own else ():
+        for batch in _batches(own, entry.session) if own else ():
             assert own is not None
             route = str(model_calls.route_for(own, batch[-1][-1].route))
             # After a `forget` or an `off`, the turns must be read and filtered again.

@@ -5,6 +5,7 @@ from __future__ import annotations
 import datetime as dt
 from collections import Counter
 from collections.abc import Iterable
+from itertools import chain
 
 import msgspec
 from msgspec.structs import replace
@@ -16,7 +17,7 @@ from dsh_memory.store.exclusions import Exclusions
 from dsh_memory.store.ledger import Change
 from dsh_memory.store.records import Evidence, Logged, Note, parse_message_key
 from dsh_memory.text.redact import redact
-from dsh_memory.transfer.batch import Item, LayerImport
+from dsh_memory.transfer.batch import IncomingNote, Item, LayerImport
 
 # For what has no time of its own: any forgetting came after it.
 _LONG_AGO = dt.datetime(1970, 1, 2, tzinfo=dt.timezone.utc)
@@ -89,10 +90,8 @@ class ImportFilter:
         versions = [incoming.note for incoming in layer_import.notes]
         versions += (note for made in layer_import.changes for note in (made.before, made.after) if note)
         evidence: dict[str, list[Evidence]] = {}
-        for note, items in [(a.note, a.evidence) for a in layer_import.notes] + [
-            (c.note, c.evidence) for c in layer_import.changes
-        ]:
-            evidence.setdefault(note.id, []).extend(items)
+        for each in chain[IncomingNote | Change](layer_import.notes, layer_import.changes):
+            evidence.setdefault(each.note.id, []).extend(each.evidence)
         for note in set(versions):
             quotes = evidence.get(note.id, [])
             rests_on_nothing = note.trust != "user" and quotes and all(map(self._blocks, quotes))

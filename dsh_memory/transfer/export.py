@@ -77,10 +77,8 @@ def write(context: Context, path: Path, *, all_projects: bool = False) -> Export
         count, described = sum(len(notes.read(x).live) for x in layers), list(map(_describe, projects))
     defaults = msgspec.to_builtins(config.Settings())
     settings = {key: value for key, value in msgspec.to_builtins(context.settings).items() if value != defaults[key]}
-    manifest = Manifest(FORMAT, context.now(), str(context.project.project), settings)
-    manifest = (
-        replace(manifest, projects=described) if all_projects else replace(manifest, distrusted=described[0].distrusted)
-    )
+    distrusted, listed = ([], described) if all_projects else (described[0].distrusted, [])
+    manifest = Manifest(FORMAT, context.now(), str(context.project.project), settings, distrusted, listed)
     archives.pack(path, {MANIFEST: msgspec.json.format(msgspec.json.encode(manifest)), **files})
     return Exported(str(path), len(files), count)
 

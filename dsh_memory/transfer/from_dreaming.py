@@ -25,6 +25,7 @@ from dsh_memory.text.redact import redact
 from dsh_memory.text.strings import one_line, well_formed
 from dsh_memory.text.terms import terms
 from dsh_memory.transfer.batch import ImportSource, IncomingNote, LayerImport
+from dsh_memory.transfer.from_jsonl import EPOCH
 
 T = TypeVar("T")
 Milliseconds = Annotated[float, Meta(ge=0, le=10**14)]
@@ -40,7 +41,6 @@ _KINDS: dict[str, Kind] = {
     "lesson": "lessons",
     "pending": "projects",
 }
-_EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.timezone.utc)
 
 
 class _Candidate(Struct):
@@ -126,12 +126,12 @@ def read_state(context: Context, path: Path, workspaces: Sequence[Path], presets
         if (said := disk.decode_line(source.payload.encode(), _Quote)) and said.session_id:
             item = _evidence(context, said.session_id, said.seq, said.time, said.quote)
             quotes.setdefault(source.candidate, []).append(item)
-    layer_import = LayerImport("project")
+    layer_import, excluded = LayerImport("project"), [row.session for row in rows("forgotten", _Excluded)]
     # Off from the start: nothing of the conversation is learnt, also if it goes on, until the user says `on`.
-    layer_import.exclusions = [exclusions.of("off", row.session, _EPOCH) for row in rows("forgotten", _Excluded)]
+    layer_import.exclusions = [exclusions.of("off", session, EPOCH) for session in excluded]
     forgotten = [candidate for candidate in candidates if candidate.state == "forgotten"]
     layer_import.exclusions += (
-        exclusions.of("message", message_key(item.session, item.message), _EPOCH)
+        exclusions.of("message", message_key(item.session, item.message), EPOCH)
         for candidate in forgotten
         for item in quotes.get(candidate.id, ())
     )
@@ -143,7 +143,6 @@ def read_state(context: Context, path: Path, workspaces: Sequence[Path], presets
     wanted = [c for c in candidates if c.scope in mine and c.state != "forgotten" and c.text.strip()]
     in_place = _published(context)
     layer_import.notes = [_incoming(context, c, wanted, quotes.get(c.id, []), in_place) for c in wanted]
-    excluded = {row.session for row in rows("forgotten", _Excluded)}
     hidden = [a for a in layer_import.notes if any(item.session in excluded for item in a.evidence)]
     layer_import.hidden = [incoming.note for incoming in hidden if incoming.note.place == "published"]
     layer_import.notes = [incoming for incoming in layer_import.notes if incoming.note not in layer_import.hidden]
@@ -158,7 +157,7 @@ def read_state(context: Context, path: Path, workspaces: Sequence[Path], presets
 
 
 def _time(context: Context, milliseconds: float) -> dt.datetime:
-    return context.local(_EPOCH + dt.timedelta(milliseconds=milliseconds))
+    return context.local(EPOCH + dt.timedelta(milliseconds=milliseconds))
 
 
 def _evidence(context: Context, session: str, seq: int, time: float, quote: str) -> Evidence:

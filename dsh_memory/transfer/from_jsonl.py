@@ -26,7 +26,7 @@ _NAMES = {
     "speaker": ("speaker", "role"),
     "text": ("text", "content"),
 }
-_EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.timezone.utc)
+EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.timezone.utc)
 _FIRST_SECOND, _FIRST_MILLISECOND = 10**8, 10**11  # both in 1973; a smaller number, such as 20260304, is no moment
 # Year first only: 03/04/2026 could be either of two days.
 _DAY = re.compile(r"(\d{4})[-/.年](\d{1,2})[-/.月](\d{1,2})日?(?:[ T]+(\d{1,2}):(\d\d)(:\d\d)? ?(.*))?")
@@ -104,5 +104,5 @@ def moment(value: object) -> dt.datetime | None:
             rest = (found[6] or ":00") + (found[7] or "").replace("UTC", "Z")
             time = msgspec.convert(f"{year}-{month:02}-{day:02}T{hour:02}:{minute:02}{rest}", dt.datetime)
         elif isinstance(value, str | int | float) and (number := float(value)) >= _FIRST_SECOND:
-            time = _EPOCH + dt.timedelta(milliseconds=number if number >= _FIRST_MILLISECOND else number * 1000)
+            time = EPOCH + dt.timedelta(milliseconds=number if number >= _FIRST_MILLISECOND else number * 1000)
     return time if time and 1900 <= time.year < 9999 else None

@@ -11,10 +11,10 @@ from msgspec.structs import replace
 from dsh_memory.clients import CLIENTS
 from dsh_memory.core import model_calls
 from dsh_memory.core.context import Context, place_of
-from dsh_memory.core.model import AgentModel, ModelError
+from dsh_memory.core.model import AgentModel
 from dsh_memory.i18n import DshMemoryError
 from dsh_memory.store import turns
-from dsh_memory.transfer import apply, backfill, backlog, conversations, detect, export, from_agents, relocation, report
+from dsh_memory.transfer import apply, backlog, conversations, detect, export, from_agents, relocation, report
 from dsh_memory.transfer.batch import ImportCounts, ImportSource, Item, Request, escape_filename
 
 
@@ -77,9 +77,8 @@ def _store_conversations(context: Context, source: ImportSource, request: Reques
 
 
 def _size(context: Context, waiting: backlog.Backlog) -> str:
-    daily, tokens = backfill.daily_tokens(context), waiting.tokens
-    size = {"conversations": len(waiting.conversations), "turns": waiting.turns, "days": -(-tokens // daily)}
-    return context.say("import.size" if tokens else "import.noTurns", tokens=f"{round(tokens, -2):,}", **size)
+    size = report.size(context, len(waiting.conversations), waiting.turns, waiting.tokens)
+    return context.say("import.size" if waiting.tokens else "import.noTurns", **size)
 
 
 def _distil(context: Context, waiting: backlog.Backlog, request: Request) -> list[str]:
@@ -109,8 +108,8 @@ def _distil(context: Context, waiting: backlog.Backlog, request: Request) -> lis
         return [context.say("import.stopped")]
     if not held_up:
         return [context.say("import.distilled")]
-    cause = context.say("backfill.budget") if held_up == "BUDGET" else context.explain(ModelError(held_up))
-    return [*([] if held_up == model_calls.ELSEWHERE else [cause]), context.say("import.goesOn")]
+    cause = [] if held_up == model_calls.ELSEWHERE else [report.held_up(context, held_up)]
+    return [*cause, context.say("import.goesOn")]
 
 
 def _whereabouts(context: Context, project: export.Project, request: Request) -> Path | None:

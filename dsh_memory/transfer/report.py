@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from typing import get_args
 
@@ -54,18 +55,25 @@ def run_backfill(context: Context, action: str, *, here_only: bool) -> Backfill:
     return Backfill("\n".join(lines), plan.running, plan.total, len(plan.waiting), plan.turns, found)
 
 
+def size(context: Context, conversations: int, turns: int, tokens: int) -> dict[str, object]:
+    """The values of a sentence about what waits to be distilled."""
+    days = math.ceil(tokens / backfill.daily_tokens(context))
+    return {"conversations": conversations, "turns": turns, "tokens": f"{round(tokens, -2):,}", "days": days}
+
+
+def held_up(context: Context, code: str) -> str:
+    return context.say("backfill.budget") if code == "BUDGET" else context.explain(ModelError(code))
+
+
 def _estimate(context: Context, found: backfill.Estimate) -> list[str]:
-    daily = backfill.daily_tokens(context)
-    size = {"turns": found.turns, "conversations": found.conversations, "tokens": f"{round(found.tokens, -2):,}"}
+    values, daily = size(context, found.conversations, found.turns, found.tokens), backfill.daily_tokens(context)
     lines = [
-        context.say("backfill.estimate", **size),
+        context.say("backfill.estimate", **values),
         *(f"  {project}: {count}" for project, count in list(found.projects.items())[:_LISTED_PROJECTS]),
         len(found.projects) > _LISTED_PROJECTS
         and "  " + context.say("reply.more", count=len(found.projects) - _LISTED_PROJECTS),
         found.sampled and context.say("backfill.sampled"),
-        context.say(
-            "backfill.pace", models=", ".join(found.models), daily=f"{daily:,}", days=-(-found.tokens // daily)
-        ),
+        context.say("backfill.pace", models=", ".join(found.models), daily=f"{daily:,}", **values),
         context.say("backfill.confirm"),
     ]
     skipped = [
@@ -81,6 +89,5 @@ def _progress(context: Context, plan: backfill.Plan) -> list[str]:
     if plan.running and not context.settings.distill_every_turns:
         lines.append(context.say("backfill.noDistilling"))
     elif plan.running and plan.held_up:
-        is_budget = plan.held_up == "BUDGET"
-        lines.append(context.say("backfill.budget") if is_budget else context.explain(ModelError(plan.held_up)))
+        lines.append(held_up(context, plan.held_up))
     return lines + ([context.say("backfill.unreadable", count=plan.unreadable)] if plan.unreadable else [])

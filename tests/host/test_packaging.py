@@ -41,6 +41,10 @@ def environment_with(home, *wheels):
     return python
 
 
+def bundled_version(home):
+    return json.loads((home.path / "profiles/sdk/node_modules/dsh-memory/package.json").read_bytes())["version"]
+
+
 def commit_all(home, folder, subject):
     for words in (["init"], ["add", "."], ["commit", "--allow-empty", "--message", subject]):
         home.run([*GIT, *words], cwd=folder)
@@ -69,11 +73,11 @@ def test_a_wheel_works_outside_the_checkout_and_upgrades_an_older_install(home, 
     learn_and_recall(home, model)
 
     environment_with(home, wheel)
-    assert "0.0.1" in profiles.inspect(home.path, "sdk").version
+    assert bundled_version(home) == "0.0.1"
     with home.sdk() as dsh:
         eventually(lambda: "dsh-memory install" in dsh.stderr)
     home.cli("install", python=python)
-    assert profiles.inspect(home.path, "sdk").version == wheel.name.split("-")[1]
+    assert bundled_version(home) == wheel.name.split("-")[1]
     before = model.chats[-1]
     with home.sdk() as dsh:
         dsh.resume_session("b").run("still there?")
@@ -104,7 +108,8 @@ def test_a_git_url_installs_through_the_host_and_finds_the_installed_python(home
     home.run([home.dsh, "plugin", "--profile", "sdk", "install", "--no-frozen-lockfile"])
     assert profiles.inspect(home.path, "sdk").python == sys.executable
     home.run([home.dsh, "plugin", "--profile", "sdk", "remove", "dsh-memory"])
-    assert not profiles.inspect(home.path, "sdk").listed
+    found = profiles.inspect(home.path, "sdk")
+    assert not (found.ours or found.foreign or found.enabled)
 
 
 def test_the_example_plugin_adds_a_tool_and_a_job(home, model, wheel):
