@@ -224,6 +224,9 @@ def inject(context: Context, session: str, message: str, previous: str) -> tuple
     fix, fixes = past_work.known_fix(context, session, message, seen, budget)
     seen.given.update((item.id, item) for item in fixes)
     found = recall(context, message, session=session, previous=previous, seen=seen, budget=budget - len(fix))
+    if opening.text and (listed := {hit.session for hit in found.hits if hit.source == "handoff"}):
+        # The account of a period has to be whole, so it is the snapshot that gives way.
+        opening = snapshot.take(context, session, is_compacted=is_compacted, listed=listed)
     advice, told = _how_to_erase(context, session, seen)
     updated += told
     text = "\n".join(filter(None, (opening.text, changes, advice, fix, found.text)))

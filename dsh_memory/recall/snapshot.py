@@ -5,7 +5,7 @@ from __future__ import annotations
 import datetime as dt
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import zip_longest
 
 from msgspec import Struct
@@ -55,7 +55,8 @@ class Snapshot(Struct, frozen=True):
 NOTHING = Snapshot("", (), ())
 
 
-def take(context: Context, session: str = "", *, is_compacted: bool = False) -> Snapshot:
+def take(context: Context, session: str = "", *, is_compacted: bool = False, listed: Collection[str] = ()) -> Snapshot:
+    """The conversations that are `listed` beside it get no line here. The one to continue keeps its handoff."""
     settings, today = context.settings, context.now().date()
     if not settings.notes_enabled:
         return NOTHING
@@ -68,6 +69,7 @@ def take(context: Context, session: str = "", *, is_compacted: bool = False) -> 
         work = recent.to_continue(context, hidden, session, is_compacted=is_compacted)
         # The latest diary entry may be about another branch's work, and would not say so.
         sources: list[Source] = ["diary", "letter"] if len({found.branch for found in work}) < 2 else ["letter"]
+        work[1:] = [found for found in work[1:] if found.session not in listed]
         prose = (item for source in sources if (item := _latest(context, source, hidden)))
         rest = [*_open_tasks(context.project, today), *prose, *_topics(context.layers)]
     # Somebody who only chats sees no warning, and the copy does not wait for ever.

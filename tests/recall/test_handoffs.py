@@ -171,6 +171,12 @@ def test_a_question_about_a_period_recalls_each_conversation_once(world, week, q
     assert [text.count(f"Finished job {number}") for number in range(3)] == [1, 1, 1]
 
 
+def test_a_first_message_about_a_period_gets_no_line_from_both_the_snapshot_and_recall(world, week):
+    opening, _, recalled = world.ask("What did we do on 2026-03-11?", "first").partition("Recalled from memory")
+    assert "Finished job 1" in recalled and "Finished job 1" not in opening
+    assert "Redis" in handoff_in(opening) and "Finished job 0" in opening
+
+
 @pytest.mark.parametrize(
     "question", ["What did we do to the invoice export last week?", "上周吃了什么", "last week, ugh"]
 )
