@@ -4,7 +4,8 @@
 
 The stores are built in FOLDER if it lacks them, and indexed. Every run is a new process, and the figure is the median
 of its processor time, which other load on the machine hardly moves. What a terminal or another agent's hook does counts
-from the start of the process. What the host does counts from when it has warmed up.
+from the start of the process. What the host does is counted twice: by itself, once the host has warmed up, and from the
+start.
 """
 
 import argparse
@@ -23,7 +24,7 @@ import time
 from pathlib import Path
 
 AGES = {"month": 30, "decade": 3650}
-SLOW = ("idle_minute", "undo_a_distillation", "forget")  # these are run once
+SLOW = ("idle_minute", "forget")  # these are run once
 OPERATIONS = {}
 
 
@@ -136,6 +137,12 @@ def distillation(case):
 
 
 @operation
+def undo_a_distillation(case):
+    """Each run takes back one of those just made."""
+    assert case.memory().undo().author == "distillation"
+
+
+@operation
 def add(case):
     case.memory().add(f"The printer is called {case.session}")
 
@@ -149,12 +156,6 @@ def edit(case):
 @operation
 def undo(case):
     case.memory().undo()
-
-
-@operation
-def undo_a_distillation(case):
-    distillation(case)
-    return case.memory().undo
 
 
 @operation
@@ -227,10 +228,10 @@ def run_here(name, store, profile):
         profiler, start = cProfile.Profile() if profile else profiler, time.process_time()
         with profiler:
             timed()
-    seconds = time.process_time() - start
+    end = time.process_time()
     if profile:
         profiler.dump_stats(store.parent / f"{name}.prof")
-    print(seconds, int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) // 1024)
+    print(end, end - start, int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) // 1024)
 
 
 def run(name, store, *flags):
@@ -256,6 +257,11 @@ def megabytes(paths):
     return sum(path.stat().st_size for path in paths if path.is_file()) / 1e6
 
 
+def compared(rounds, column):
+    young, old = (statistics.median(pair[side][column] for pair in rounds) * 1000 for side in (0, 1))
+    return f"{young:,.0f} ms | {old:,.0f} ms | {old / young:.1f}×"
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
@@ -273,14 +279,14 @@ def main():
         prepare(store, AGES[store.name])
         files, own = megabytes(store.glob("p*/**/*")), store / "home/dsh-memory"
         print(f"{store.name}: files {files:.0f} MB, indexes {megabytes(own.glob('layers/**/*')):.0f} MB")
-    print("| | One month | Ten years | Ratio | Peak memory at ten years |\n|---|---|---|---|---|")
+    print("| | One month | Ten years | Ratio | By itself: one month | Ten years | Ratio | Peak memory |\n" + "|---" * 8)
     for name in options.only or OPERATIONS:
         flags = ["--profile"] * options.profile
         runs = 1 if name in SLOW else options.runs
         rounds = [[run(name, store, *flags) for store in stores] for _ in range(runs)]
-        young, old = (statistics.median(pair[side][0] for pair in rounds) * 1000 for side in (0, 1))
-        peak = max(pair[1][1] for pair in rounds)
-        print(f"| {name} | {young:,.0f} ms | {old:,.0f} ms | {old / young:.1f}× | {peak:.0f} MB |", flush=True)
+        whole, alone = (compared(rounds, column) for column in (0, 1))
+        peak = max(pair[1][2] for pair in rounds)
+        print(f"| {name} | {whole} | {'| |' if alone == whole else alone} | {peak:.0f} MB |", flush=True)
 
 
 if __name__ == "__main__":

@@ -8,11 +8,13 @@ from collections.abc import Iterable
 from dsh_memory.core.context import Context
 from dsh_memory.evidence import pasted
 from dsh_memory.store import turns
+from dsh_memory.store.notes import newest_first
 from dsh_memory.store.records import Logged, Note
 from dsh_memory.text.stopwords import STOP_WORDS
 from dsh_memory.text.terms import HAN
 
 _RECENT_DAYS = 7
+_RECENT_NOTES = 200
 _HEAD_CHARS = 400
 _SCRIPTS = (("Japanese", "[\u3041-\u3096]"), ("Korean", "[\uac00-\ud7a3]"), ("Chinese", f"[{HAN}]"))
 
@@ -34,5 +36,6 @@ def said_lately(context: Context) -> list[Logged]:
 
 def seen(messages: Iterable[Logged], notes: Iterable[Note]) -> set[str]:
     """What a teammate published, or a model inferred, says nothing about the user."""
-    texts = [*(m.text for m in messages if m.is_owner), *(n.text for n in notes if n.trust in ("user", "quoted"))]
+    own = newest_first([note for note in notes if note.trust in ("user", "quoted")])[:_RECENT_NOTES]
+    texts = [*(message.text for message in messages if message.is_owner), *(note.text for note in own)]
     return set(map(of, texts)) - {""}

@@ -37,18 +37,22 @@ def page(items: Iterable[T], offset: int, limit: int) -> Page[T]:
     return Page(found[:limit], len(found) > limit)
 
 
-def shelves(layer: Layer) -> dict[Shelf, list[Note]]:
-    """The notes in use, all together and by kind, and those in the archive. Each shelf is newest first."""
+def shelf(layer: Layer, name: Shelf) -> list[Note]:
+    """The notes in use, all together or of one kind, or those in the archive. Newest first."""
     book = notes.read(layer)
 
-    def sort() -> dict[Shelf, list[Note]]:
-        overflowed = [note for note in book.live.values() if note.place == "overflowed"]
-        found: dict[Shelf, list[Note]] = {"all": book.in_use, "archive": notes.newest_first(overflowed + book.retired)}
-        for note in book.in_use:
-            found.setdefault(note.kind, []).append(note)
-        return found
+    def archived() -> list[Note]:
+        return notes.newest_first([note for note in book.live.values() if note.place == "overflowed"] + book.retired)
 
-    return layer.cached("shelves", book, sort)
+    if name == "archive":
+        return layer.cached("archive shelf", book, archived)
+    return [note for note in book.in_use if name in ("all", note.kind)]
+
+
+def shelf_sizes(layer: Layer) -> dict[Shelf, int]:
+    book = notes.read(layer)
+    archived = len(book.live) - len(book.in_use) + len(book.retired)
+    return {"all": len(book.in_use), "archive": archived, **Counter[Shelf](note.kind for note in book.in_use)}
 
 
 def index(layer: Layer) -> str:

@@ -14,6 +14,7 @@ from dsh_memory.evidence.figures import outline
 from dsh_memory.i18n import DshMemoryError
 from dsh_memory.notes import edit, remarks
 from dsh_memory.store import ledger, notes, turns
+from dsh_memory.store.layer import Layer
 from dsh_memory.store.records import Evidence, Logged, Note, role_of
 from dsh_memory.store.transaction import mark_accepted
 from dsh_memory.text.redact import redact
@@ -71,12 +72,24 @@ def _rivals(context: Context, note: Note) -> list[Note]:
     return [old for old in edit.live(context) if old.id in disputed] if disputed else []
 
 
+def _outlines_in(layer: Layer, name: str) -> list[tuple[str, str]]:
+    """Of the file's notes that have a number, with their ids. Two events can both be true, so they are left out."""
+
+    def outlines() -> list[tuple[str, str]]:
+        found = ((outline(note.text), note.id) for note in notes.in_file(layer, name) if note.kind != "events")
+        return [(shape, key) for shape, key in found if "0" in shape]
+
+    return notes.kept(layer, name, "outlines", list[tuple[str, str]], outlines)
+
+
 def describe(context: Context, chosen: Sequence[Note]) -> list[Candidate]:
     questions, marks = _open_questions(context), remarks.read(context)
     alike: dict[str, list[Note]] = {outline(note.text): [] for note in chosen if note.id not in questions}
-    for old in edit.live(context) if any("0" in key for key in alike) else ():
-        if old.kind != "events" and any(map(str.isdigit, old.text)):  # two events can both be true
-            alike.get(outline(old.text), []).append(old)
+    for layer in context.layers if any("0" in key for key in alike) else ():
+        live = notes.read(layer).live
+        for shape, key in (pair for name in notes.files(layer) for pair in _outlines_in(layer, name)):
+            if shape in alike and key in live:
+                alike[shape].append(live[key])
 
     def candidate(note: Note) -> Candidate:
         evidence = ledger.read(context.layer(note.scope)).evidence.get(note.id, [])

@@ -47,9 +47,8 @@ class Notes(Operation, frozen=True):
     offset: Offset = 0
 
     def run(self, request: PanelRequest) -> object:
-        shelves = browse.shelves(context_of(request.memory).layer(self.scope))
-        found = browse.page(shelves.get(self.shelf, []), self.offset, _ROWS)
-        counts = {name: len(on) for name, on in shelves.items()}
+        layer = context_of(request.memory).layer(self.scope)
+        found, counts = browse.page(browse.shelf(layer, self.shelf), self.offset, _ROWS), browse.shelf_sizes(layer)
         return {"items": found.items, "more": found.more, "counts": counts, "remarks": _remarks(request, found.items)}
 
 

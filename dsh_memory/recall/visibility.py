@@ -108,8 +108,7 @@ def _behind_removals(layer: Layer, noted_in: list[Layer], authors: tuple[str, ..
 
     def kept() -> set[str]:
         logs = [*((each, ledger.FILE) for each in noted_in), (layer, sections.FILE)]
-        sources = [each.path(name) for each, name in logs if each.stamp(name)]
-        return derived.kept(layer, f"muted {authors}", sources, set[str], trace)
+        return derived.kept(layer, f"muted {authors}", logs, set[str], trace)
 
     return layer.cached(("muted", authors), (*ledgers, layer.stamp(sections.FILE)), kept)
 
@@ -130,7 +129,7 @@ def _deleted_by_hand(layer: Layer) -> set[str]:
     known, book = ledger.read(layer), notes.read(layer)
 
     def trace() -> set[str]:
-        gone = [known.latest[key] for key in known.placed - book.live.keys()]
+        gone = known.among("latest", known.placed - book.live.keys()).values()
         files = {note.id: "MEMORY.md" if note.place == "published" else layer.note_file(note.kind) for note in gone}
         switchable = {name for name in set(files.values()) if layer.project and removals.travels(layer, name)}
         return _turns_of(
@@ -140,16 +139,23 @@ def _deleted_by_hand(layer: Layer) -> set[str]:
     return layer.cached("deleted by hand", (known, book), trace)
 
 
+def _ended(layer: Layer, today: dt.date) -> set[str]:
+    """The turns behind notes that were replaced, or have lapsed."""
+    book = notes.read(layer)
+
+    def trace() -> set[str]:
+        ended = [note for note in book.retired if note.id not in book.live]
+        ended += (note for note in book.live.values() if note.until and note.has_lapsed(today))
+        evidence = ledger.read(layer).among("evidence", (note.id for note in ended))
+        return _turns_of(item for items in evidence.values() for item in items)
+
+    return layer.cached("ended", (book, today), trace)
+
+
 def hidden(context: Context) -> frozenset[str]:
     """What a handoff must not bring back, as message keys and section ids: also the words of a note that has ended."""
-    found, today = set(muted(context)), context.now().date()
-    for layer in context.layers:
-        book = notes.read(layer)
-        ended = [note for note in book.retired if note.id not in book.live]
-        ended += (note for note in book.live.values() if note.has_lapsed(today))
-        evidence = ledger.read(layer).among("evidence", (note.id for note in ended))
-        found |= _deleted_by_hand(layer) | _turns_of(item for items in evidence.values() for item in items)
-    return frozenset(found)
+    ended = (_ended(layer, context.now().date()) for layer in context.layers)
+    return frozenset(muted(context)).union(*ended, *map(_deleted_by_hand, context.layers))
 
 
 def _turns_of(evidence: Iterable[Evidence]) -> set[str]:

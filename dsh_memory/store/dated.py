@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime as dt
 import re
+import time
 from collections.abc import Iterator
 from functools import partial
 
@@ -43,11 +44,19 @@ def version(layer: Layer) -> object:
     return [disk.stamp(layer.root), *map(layer.stamp, passages.watched(layer))]
 
 
+def _this_minute() -> float:
+    """Bounds the life of what is kept by the stamps of folders, as they miss a hand edit deep inside."""
+    return time.monotonic() // 60
+
+
 def writings(layer: Layer) -> list[Writing]:
-    found: dict[tuple[dt.date, Source], list[str]] = {}
-    for day, source, name in _places(layer):
-        found.setdefault((day, source), []).append(name)
-    return [Writing(day, source, names) for (day, source), names in found.items()]
+    def gather() -> list[Writing]:
+        found: dict[tuple[dt.date, Source], list[str]] = {}
+        for day, source, name in _places(layer):
+            found.setdefault((day, source), []).append(name)
+        return [Writing(day, source, names) for (day, source), names in found.items()]
+
+    return layer.cached("writings", (version(layer), _this_minute()), gather)
 
 
 def _places(layer: Layer) -> Iterator[tuple[dt.date, Source, str]]:
@@ -93,23 +102,19 @@ def _logged_talks(layer: Layer, day: dt.date) -> list[Talk]:
 
 
 def _summarised(layer: Layer) -> dict[dt.date, list[str]]:
-    """For each day, its conversations' summary files, which outlive the turn log.
-
-    A folder's stamp misses a line that is only appended, but the log still has that line's day.
-    """
+    """For each day, its conversations' summary files, which outlive the turn log."""
 
     def gather() -> dict[dt.date, list[str]]:
         by_day: dict[dt.date, list[str]] = {}
         for folder in _SUMMARIES:
-            # The listing has left out links already.
-            stamps = {name: disk.stamp(f"{layer.root}/{name}") or (0, 0, 0) for name in layer.names(folder)}
+            stamps = layer.stamps(folder)
             found = derived.per_file(layer, folder, stamps, list[dt.date], partial(_days_in, layer, stamps))
             for name, days in found.items():
                 for day in days:
                     by_day.setdefault(day, []).append(name)
         return by_day
 
-    return layer.cached("summarised", [layer.stamp(folder) for folder in _SUMMARIES], gather)
+    return layer.cached("summarised", [*map(layer.stamp, _SUMMARIES), _this_minute()], gather)
 
 
 def _days_in(layer: Layer, stamps: dict[str, disk.Stamp], name: str) -> list[dt.date]:

@@ -27,7 +27,8 @@ from dsh_memory.text.strings import well_formed
 
 T = TypeVar("T")
 R = TypeVar("R")
-FORMAT = 1  # raise it when a line of a log or of a note file comes to be read differently, as by new redaction
+_Fetch = Callable[[list[str]], Mapping[str, T]]
+FORMAT = 2  # raise it when a line of a log or of a note file comes to be read differently, as by new redaction
 SMALL_BYTES = 16_000  # a smaller log is as quickly read again; Markdown is slower to parse
 _PIECE_BYTES = 2_000_000
 _QUICK_BYTES = 3_000_000
@@ -54,9 +55,9 @@ class _Origin(msgspec.Struct):
         return self.format == FORMAT and all(disk.stamp(path) == stamp for path, stamp in self.stamps.items())
 
 
-def kept(layer: Layer, key: str, sources: Sequence[Path], shape: type[T], compute: Callable[[], T]) -> T:
-    """`compute()`, run again only when one of `sources` has changed. What drew a warning is not kept."""
-    origin = _Origin(FORMAT, {str(path): disk.stamp(path) for path in sources})
+def kept(layer: Layer, key: str, files: Sequence[tuple[Layer, str]], shape: type[T], compute: Callable[[], T]) -> T:
+    """`compute()`, run again only when one of `files` has changed. What drew a warning is not kept."""
+    origin = _Origin(FORMAT, {str(each.path(name)): stamp for each, name in files if (stamp := each.stamp(name))})
     if sum(stamp[1] for stamp in origin.stamps.values() if stamp) < SMALL_BYTES // 8:
         return compute()
     path, head = _folder(layer) / f"{disk.digest(key)}.json", _encode(origin) + b"\n"
@@ -65,7 +66,7 @@ def kept(layer: Layer, key: str, sources: Sequence[Path], shape: type[T], comput
         if data.startswith(head) and (found := disk.decode_line(data[len(head) :], shape)) is not None:
             return found
     value = compute()
-    if key not in layer.warnings:
+    if not any(name in each.warnings for each, name in files):
         _keep(path, origin, value)
     return value
 
@@ -286,20 +287,27 @@ def _tail(file: IO[bytes], end: int) -> int:
 
 
 class Table(Mapping[str, T]):
-    """What a log's `fold` has `put` under one name, in the order in which the keys were last touched."""
+    """What a log's `fold` has `put` under one name, in the order in which the keys were last touched.
 
-    def __init__(self, log: Log[Any], name: str, shape: Any) -> None:
+    With `fetch`, only the keys were put, and it works out the values of those that are asked for.
+    """
+
+    def __init__(self, log: Log[Any], name: str, shape: Any, fetch: _Fetch[T] | None = None) -> None:
         self._log, self._name, self._decode = log, name, msgspec.json.Decoder(shape).decode
+        self._fetch = fetch
         self._asked: dict[str, T | None] = {}
 
     def among(self, keys: Iterable[str]) -> dict[str, T]:
         """Quicker than asking for one key after another."""
         keys = list(keys)
         if missing := [key for key in keys if key not in self._asked]:
-            query = "SELECT f.key, f.value FROM json_each(?) j CROSS JOIN facts f ON name = ? AND f.key = j.value"
-            found = {key: self._decode(value) for key, value in self._log.rows(query, _json(missing), self._name)}
+            found = (self._fetch or self._stored)(missing)
             self._asked.update({key: found.get(key) for key in missing})
         return {key: value for key in keys if (value := self._asked[key]) is not None}
+
+    def _stored(self, keys: list[str]) -> dict[str, T]:
+        query = "SELECT f.key, f.value FROM json_each(?) j CROSS JOIN facts f ON name = ? AND f.key = j.value"
+        return {key: self._decode(value) for key, value in self._log.rows(query, _json(keys), self._name)}
 
     def __getitem__(self, key: str) -> T:
         return self.among([key])[key]
@@ -307,7 +315,7 @@ class Table(Mapping[str, T]):
     @cached_property
     def _whole(self) -> dict[str, T]:
         rows = self._log.rows("SELECT key, value FROM facts WHERE name = ? ORDER BY rowid", self._name)
-        whole = {key: self._decode(value) for key, value in rows}
+        whole = self.among(key for key, _ in rows) if self._fetch else {key: self._decode(value) for key, value in rows}
         self._asked.update(whole)
         return whole
 

@@ -115,6 +115,11 @@ class Layer:
     def names(self, folder: str, suffix: str = ".md", *, deep: bool = False) -> list[str]:
         return sorted(name for name, _ in self.scan(folder, deep=deep) if name.endswith(suffix))
 
+    def stamps(self, folder: str) -> dict[str, disk.Stamp]:
+        """Of the Markdown files in `folder`. Quicker than asking for each."""
+        found = ((name, disk.stamp(entry.path)) for name, entry in self.scan(folder) if name.endswith(".md"))
+        return {name: stamp for name, stamp in found if stamp}
+
     def exact_text(self, name: str) -> str:
         """The file as it is, BOM and line ends included. Raises where rewriting it could lose something."""
         path = self.path(name)

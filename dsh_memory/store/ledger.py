@@ -106,7 +106,6 @@ class Ledger:
         self.changes = [_masked(change) for change in changes if change.before or change.after]
         self.undone = {change.undoes for change in self.changes if change.undoes}
         self.undone |= {change.id for change in self.changes if change.follows in self.undone}
-        self.sources: dict[str, list[Evidence]] = {}  # all that a note ever rested on, even if that was undone
         self.cues: dict[str, tuple[str, ...]] = {}
         self.cued: dict[str, Note] = {}  # notes that a model was asked to give cues for, whatever it said
         self.doubts: dict[str, Change] = {}
@@ -130,8 +129,6 @@ class Ledger:
                 self.withdrawn[old.id] = (old, change.time)
             if change.action == "refuse":
                 continue  # the check's "no" is only on record: the user may yet say the same in earnest
-            if change.evidence:
-                self.sources.setdefault(change.note.id, []).extend(change.evidence)
             if change.id not in self.undone and not change.undoes:
                 follow_doubts(self.doubts, change)
                 self._apply(change, machine)
@@ -199,15 +196,15 @@ class Ledger:
 
 # What a Ledger holds for each note, with its shape.
 _TABLES: dict[str, Any] = {
-    **dict.fromkeys(("cued", "latest", "added", "rejected"), Note),
+    **dict.fromkeys(("cued", "added", "rejected"), Note),
     **dict.fromkeys(("doubts", "held", "removed"), Change),
-    **dict.fromkeys(("sources", "evidence"), list[Evidence]),
     **dict.fromkeys(("topics", "masked"), str),
+    "evidence": list[Evidence],
     "cues": tuple[str, ...],
     "withdrawn": tuple[Note, dt.datetime],
     "earlier": set[str],
 }
-_SETS = ("placed", "vouched", "quoted")
+_SETS = ("placed", "vouched", "quoted", "latest")  # only their keys are stored
 _NOTES_AT_ONCE = 1000
 
 
@@ -220,16 +217,20 @@ def _keys_of(change: Change) -> list[str]:
     return keys + [f"action:{change.action}"] * (change.action == "refuse")
 
 
-def _fold(log: derived.Log[Change], keys: list[str]) -> None:
+def _standing(log: derived.Log[Change], ids: list[str]) -> Ledger:
     """A note's standing follows from its own changes and those of its earlier wordings, so an undo costs no more."""
+    needed, changes = set[str](), list[Change]()
+    while more := {*ids, *(change.before.id for change in changes if change.before)} - needed:
+        needed |= more
+        changes = log.find(f"note:{key}" for key in needed)
+    return Ledger(changes, log.layer.machine)
+
+
+def _fold(log: derived.Log[Change], keys: list[str]) -> None:
     touched = [key.removeprefix("note:") for key in keys if key.startswith("note:")]
     for start in range(0, len(touched), _NOTES_AT_ONCE):
         ids = touched[start : start + _NOTES_AT_ONCE]
-        needed, changes = set[str](), list[Change]()
-        while more := {*ids, *(change.before.id for change in changes if change.before)} - needed:
-            needed |= more
-            changes = log.find(f"note:{key}" for key in needed)
-        known = Ledger(changes, log.layer.machine)
+        known = _standing(log, ids)
         for name in _TABLES:
             log.put(name, ids, getattr(known, name))
         for name in _SETS:
@@ -243,6 +244,7 @@ class Indexed(Ledger):
     def __init__(self, log: derived.Log[Change]) -> None:
         self._log, self._said = log, dict[str, dict[str, list[Evidence]]]()
         self._tables = {name: derived.Table[Any](log, name, shape) for name, shape in _TABLES.items()}
+        self._tables["latest"] = derived.Table(log, "latest", Note, lambda ids: _standing(log, ids).latest)
         vars(self).update(self._tables)
 
     @cached_property
@@ -288,6 +290,14 @@ class Indexed(Ledger):
             return (new for new, earlier in self.among("earlier", named).items() if earlier & olds)
 
         return _reached(note_ids, later)
+
+    def cited_from(self, sessions: Iterable[str]) -> dict[str, list[Evidence]]:
+        """By note, the evidence of each change that cites these conversations, even one that was undone."""
+        found: dict[str, list[Evidence]] = {}
+        for made in self._visible(f"said:{session}" for session in sessions):
+            if made.action != "refuse":
+                found.setdefault(made.note.id, []).extend(made.evidence)
+        return found
 
     def said_in(self, session: str) -> dict[str, list[Evidence]]:
         """By note, the evidence that comes from this conversation."""

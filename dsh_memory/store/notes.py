@@ -7,8 +7,9 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import chain
+from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -23,6 +24,7 @@ MAX_NOTE_CHARS = 2000
 PROJECT_MARK = "project"  # a line of the global list of projects, which is no note
 _ARCHIVE_NAME = re.compile(rf"archive/({'|'.join(KINDS)})-\d{{4}}\.md")
 _CASED = re.compile(r"(?<![\w-])--?[A-Za-z]\w*|(?:(?<=\d)|(?<=\d ))[A-Za-z]{1,3}\b", re.ASCII)
+_T = TypeVar("_T")
 _Sorted = tuple[dict[str, Note], list[Note]]
 _SOURCE_LINE = re.compile(r"\s*(来源[：:]|Source:|<!--)")
 
@@ -67,10 +69,14 @@ def archive_files(layer: Layer) -> list[str]:
     return [name for name in layer.names("archive") if _ARCHIVE_NAME.fullmatch(name)]
 
 
+def _current_files(layer: Layer) -> list[str]:
+    local = (name for name in layer.names(LOCAL.rstrip("/")) if kind_of(layer, name))
+    return [PUBLISHED, *map(layer.note_file, KINDS), *local]
+
+
 def files(layer: Layer) -> list[str]:
     """Every file that can hold a note. Of two lines for one note, the first counts."""
-    local = (name for name in layer.names(LOCAL.rstrip("/")) if kind_of(layer, name))
-    return [PUBLISHED, *map(layer.note_file, KINDS), *local, *archive_files(layer)]
+    return _current_files(layer) + archive_files(layer)
 
 
 def kind_of(layer: Layer, name: str) -> Kind | None:
@@ -140,6 +146,12 @@ def source_lines(part: blocks.Part) -> list[str]:
     return [line for line in part.body.split("\n") if _SOURCE_LINE.match(line)]
 
 
+def kept(layer: Layer, name: str, what: str, shape: type[_T], compute: Callable[[], _T]) -> _T:
+    """Something that is worked out from the file `name`, and only again when that has changed."""
+    key = f"{what} of {name}"
+    return layer.cached(key, layer.stamp(name), lambda: derived.kept(layer, key, [(layer, name)], shape, compute))
+
+
 def in_file(layer: Layer, name: str) -> list[Note]:
     def entries() -> list[Entry]:
         parts = blocks.read(layer, name)
@@ -152,20 +164,18 @@ def in_file(layer: Layer, name: str) -> list[Note]:
         parsed = (note_of(layer, name, kind, entry) for entry in found)
         return [note if first.setdefault(note.id, note) is note else among(note, first) for note in parsed]
 
-    def parse() -> tuple[list[str], list[Note]]:
-        found = entries()
-        return [removals.line_hash(name, entry) for entry in found], notes_of(found)
+    def line_hashes() -> list[str]:
+        return [removals.line_hash(name, entry) for entry in entries()]
 
     def standing() -> list[Note]:
-        sources, shape = [layer.path(name)] if stamp else [], tuple[list[str], list[Note]]
-        lines, written = layer.cached(("lines", name), stamp, lambda: derived.kept(layer, name, sources, shape, parse))
-        if removals.removed_lines(layer).isdisjoint(lines):
+        written = kept(layer, name, "notes", list[Note], lambda: notes_of(entries()))
+        removed = removals.removed_lines(layer)
+        if not removed or removed.isdisjoint(kept(layer, name, "lines", list[str], line_hashes)):
             return written
         revived = removals.revived(layer, name, found := entries())
         return notes_of(entry for entry in found if entry not in revived)
 
-    stamp = layer.stamp(name)
-    return layer.cached(("notes", name), (stamp, layer.stamp(removals.FILE)), standing)
+    return layer.cached(("notes", name), (layer.stamp(name), layer.stamp(removals.FILE)), standing)
 
 
 def is_hidden(note: Note, known: ledger.Ledger) -> bool:
@@ -222,14 +232,13 @@ def newest_first(notes: list[Note]) -> list[Note]:
 
 def read(layer: Layer, *, as_written: bool = False) -> Notebook:
     """`as_written` leaves out the distrust of a cloned repository, which must never be written back."""
-    names = files(layer)
-    accepted = as_written or layer.accepted
-    version = [(name, layer.stamp(name)) for name in (*names, ledger.FILE, removals.FILE)]
+    current, accepted = _current_files(layer), as_written or layer.accepted
+    version = [(name, layer.stamp(name)) for name in (*current, ledger.FILE, removals.FILE)], layer.stamps("archive")
 
-    def held_in(archive: bool) -> Iterable[Note]:
-        return chain.from_iterable(in_file(layer, name) for name in names if name.startswith("archive/") is archive)
+    def held_in(names: list[str]) -> Iterable[Note]:
+        return chain.from_iterable(in_file(layer, name) for name in names)
 
     def build() -> Notebook:
-        return Notebook(held_in(False), ledger.read(layer), accepted, partial(held_in, True))
+        return Notebook(held_in(current), ledger.read(layer), accepted, lambda: held_in(archive_files(layer)))
 
     return layer.cached(("notebook", accepted), version, build)

@@ -26,7 +26,7 @@ MAX_NAME_CHARS = 500  # of a message's id, session or speaker
 _OTHER_WORDS = {"human": "user", "ai": "assistant", "model": "assistant", "bot": "assistant"}
 
 
-class Note(Struct, frozen=True, omit_defaults=True):
+class Note(Struct, frozen=True, omit_defaults=True, gc=False):
     """One remembered sentence. `id` is a hash of the text after its `context`, so it survives a move."""
 
     id: str

@@ -19,9 +19,14 @@ _RECENT_DISTILLATIONS = 50
 
 def subjects(layer: Layer) -> tuple[Counter[str], Counter[str]]:
     """The topics of the notes in use, and the keywords of recent distillations."""
-    topics = Counter(ledger.read(layer).among("topics", (note.id for note in notes.read(layer).in_use)).values())
-    recent = sections.read(layer).last_keywords(_RECENT_DISTILLATIONS)
-    return topics, Counter(word for words in reversed(recent) for word in words)
+    book, written = notes.read(layer), sections.read(layer)
+
+    def count() -> tuple[Counter[str], Counter[str]]:
+        topics = Counter(ledger.read(layer).among("topics", (note.id for note in book.in_use)).values())
+        recent = written.last_keywords(_RECENT_DISTILLATIONS)
+        return topics, Counter(word for words in reversed(recent) for word in words)
+
+    return layer.cached("subjects", (book, written), count)
 
 
 def render(layer: Layer) -> str:

@@ -24,9 +24,9 @@ def kept_files(world):
 def assert_agrees_with_the_file(layer):
     whole = ledger.Ledger(disk.decode_lines(layer.data(ledger.FILE), ledger.Change), layer.machine)
     indexed = ledger.read(layer)
-    for name in ledger._TABLES:
+    for name in (*ledger._TABLES, "latest"):
         assert dict(getattr(indexed, name)) == getattr(whole, name), name
-    for name in (*ledger._SETS, "undone"):
+    for name in ("placed", "vouched", "quoted", "undone"):
         assert getattr(indexed, name) == getattr(whole, name), name
     for key in whole.latest:
         assert indexed.with_successors([key]) - {key} == {new for new in whole.latest if key in whole.predecessors(new)}
