@@ -2,37 +2,52 @@
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import apsw
+import msgspec
 
 from dsh_memory.i18n import DshMemoryError
 from dsh_memory.store import disk
 
 FILE = "index.db"
-FORMAT = 5  # raise it when the schema, the terms or the passages of a file change
+FORMAT = 6  # raise it when the schema, the terms or the passages of a file change
 WRITE_SECONDS = 60
-DAMAGE = (apsw.CorruptError, apsw.NotADBError, apsw.SQLError)
+DAMAGE = (apsw.CorruptError, apsw.NotADBError, apsw.SQLError, zlib.error, msgspec.DecodeError, UnicodeDecodeError)
 
 # A passage's id is its file's slot, then its place in the file. So the turns around it have the ids around it, and
 # since slots run from notes through new files to old ones, a posting list that is cut short loses the oldest.
 PLACE_BITS = 24
 NOTE_SLOTS = 4096
-# `frequencies` is a quick copy of `vocabulary`. A large build makes it once, at the end; until then `counted` is false.
+# FTS5 stores the steps from one rowid to the next, and most files hold few passages. So the first places of each file
+# have rowids that lie close together, which halves the posting lists. The rowids of the others follow from `FAR` on.
+NEAR_BITS = 5
+FAR = 1 << 32
+# `frequencies` is a quick copy of `vocabulary` for the terms in so many passages; the others are quick to count.
+# A large build makes it once, at the end; until then `counted` is false.
+COMMON = 32
 _SCHEMA = """
-CREATE TABLE state(identity, revision, passages, counted, vector_revision);
+CREATE TABLE state(identity, revision, passages, counted, vector_revision, compact_pages);
 CREATE TABLE files(name BLOB PRIMARY KEY, slot INTEGER UNIQUE, record BLOB) WITHOUT ROWID;
-CREATE TABLE passages(id INTEGER PRIMARY KEY, terms TEXT, aside TEXT, passage BLOB);
+CREATE TABLE passages(first INTEGER PRIMARY KEY, places, checksum, basis_size, basis_checksum, packed);
+CREATE INDEX lost ON passages(first) WHERE packed IS NULL;
 CREATE TABLE frequencies(term TEXT PRIMARY KEY, doc INTEGER) WITHOUT ROWID;
 CREATE VIRTUAL TABLE postings USING fts5(
     terms, content='', detail=none, columnsize=0, tokenize="ascii tokenchars '_+#'");
 CREATE VIRTUAL TABLE vocabulary USING fts5vocab(postings, row);
+CREATE VIRTUAL TABLE instances USING fts5vocab(postings, instance);
 INSERT INTO postings(postings, rank) VALUES('hashsize', 16000000), ('automerge', 8);
 CREATE TABLE vectors(serial INTEGER PRIMARY KEY AUTOINCREMENT, id INTEGER, model TEXT, vector BLOB, UNIQUE(id, model));
-INSERT INTO state VALUES(?, random(), 0, TRUE, random());
+INSERT INTO state VALUES(?, random(), 0, TRUE, random(), 0);
 """
+
+
+def rowid_of(number: int) -> int:
+    slot, place = divmod(number, 1 << PLACE_BITS)
+    return FAR + number if place >> NEAR_BITS else slot << NEAR_BITS | place
 
 
 def connect(path: Path, seconds: float) -> apsw.Connection:
@@ -90,11 +105,16 @@ def writing(connection: apsw.Connection) -> Iterator[None]:
             connection.execute("ROLLBACK")
 
 
-def scrub(connection: apsw.Connection) -> None:
+def is_loose(connection: apsw.Connection) -> bool:
+    """Whether the file has grown by a tenth since `compact`. What is added bit by bit leaves pages half empty."""
+    return bool(connection.pragma("page_count") > 1.1 * connection.execute("SELECT compact_pages FROM state").get + 100)
+
+
+def compact(connection: apsw.Connection) -> None:
     """Rewrite the file, so that nothing deleted stays in posting lists, free pages or the write-ahead log."""
     with writing(connection):
         connection.execute("INSERT INTO postings(postings) VALUES('optimize')")
-    connection.execute("VACUUM")
+    connection.execute("VACUUM; UPDATE state SET compact_pages = (SELECT * FROM pragma_page_count)")
     connection.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_TRUNCATE)
 
 
@@ -105,5 +125,5 @@ def explained(path: Path) -> Iterator[None]:
             yield
     except apsw.BusyError:
         raise disk.Busy("store.busy", path=str(path)) from None
-    except apsw.Error as error:
+    except (apsw.Error, zlib.error) as error:
         raise DshMemoryError("search.failed", path=str(path), cause=str(error)) from error

@@ -10,7 +10,6 @@ from dsh_memory.search import exchanges
 from dsh_memory.search.labels import note_label
 from dsh_memory.search.ranking import Ranking
 from dsh_memory.search.scoring import ScoredPassage
-from dsh_memory.search.shortlist import postings
 from dsh_memory.store import episodes, ledger
 from dsh_memory.store.layer import Layer
 from dsh_memory.text.terms import characters, terms
@@ -42,7 +41,7 @@ def lift_notes(ranking: Ranking, depth: int) -> set[str]:
                 noted, quoted = _share(ranking, matched, origin.texts), _share(ranking, matched, origin.quote)
                 if not noted or max(noted, quoted) < _SAME_SUBJECT:
                     continue  # the turn also said something else, and that is what was asked for
-                numbers = postings(reader, [[note_label(origin.note)]], _COPIES).tolist()
+                numbers = reader.postings([[note_label(origin.note)]], _COPIES)
                 for note in ranking.include(reader, numbers):
                     note.score = max(note.score, candidate.score * _JUST_ABOVE)
                     note.counts = candidate.counts | note.counts

@@ -8,7 +8,6 @@ from dsh_memory.search.excerpt import EXCERPT_CHARS
 from dsh_memory.search.labels import episode_labels, exchange_label
 from dsh_memory.search.query import only_asks
 from dsh_memory.search.reader import Reader
-from dsh_memory.search.shortlist import postings
 from dsh_memory.store.episodes import section_id
 from dsh_memory.store.records import Passage, message_key, role_of
 
@@ -68,7 +67,8 @@ def is_bare_question(passage: Passage) -> bool:
 
 def summaries(reader: Reader, labels: Iterable[str]) -> dict[str, int]:
     """For those of the exchanges that have been summed up, the id of the episode, which is loaded."""
-    present = list(reader.frequencies(labels))
-    numbers = postings(reader, [present], _COPIES * len(present)).tolist() if present else []
+    asked = set(filter(None, labels))
+    numbers = reader.postings([asked], _COPIES * len(asked)) if asked else []
     reader.load(numbers)
-    return {label: number for number in numbers for label in episode_labels(reader.rows[number].passage)}
+    loaded = filter(reader.rows.__contains__, numbers)
+    return {label: number for number in loaded for label in episode_labels(reader.rows[number].passage)}

@@ -18,7 +18,7 @@ from dsh_memory.i18n import Notice
 from dsh_memory.search import database, freshness
 from dsh_memory.search.background import BackgroundTask
 from dsh_memory.search.excerpt import Match
-from dsh_memory.search.index import DAMAGE, Index, Progress
+from dsh_memory.search.index import Index, Progress
 from dsh_memory.search.labels import forget_cached_names
 from dsh_memory.search.query import Query, parse
 from dsh_memory.search.reader import Keep, Reader
@@ -129,6 +129,7 @@ class Finder:
                 self._fill_soon(index)
             elif index not in self._left:
                 index.refresh(thorough=thorough or is_due, progress=progress)
+                index.tidy()
                 if semantic := self._current_semantic():
                     semantic.fill(index, progress)
 
@@ -154,8 +155,7 @@ class Finder:
             if index.path.exists():
                 index.refresh(thorough=True)
                 index.read_again(recued)
-                with database.explained(index.path), index.write() as connection:
-                    database.scrub(connection)
+                index.tidy(thorough=True)
                 index.disconnect()
         if self._semantic:
             self._semantic.drop_tables()
@@ -272,7 +272,7 @@ class Finder:
         with database.explained(indexes[0].path.parent if indexes else Path()):
             try:
                 return attempt()
-            except DAMAGE:
+            except database.DAMAGE:
                 for index in indexes:
                     index.afresh = index.path.exists()
                 self._refresh(indexes, time.monotonic() + _RECALL_SECONDS)

@@ -8,18 +8,17 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, contextmanager, suppress
 
 import apsw
-import msgspec
 
 from dsh_memory.i18n import DshMemoryError
 from dsh_memory.search import database, freshness, writer
 from dsh_memory.search.background import BackgroundTask
+from dsh_memory.search.database import DAMAGE
 from dsh_memory.search.freshness import Listing, Watch
 from dsh_memory.search.reader import Reader
 from dsh_memory.store import disk, written
 from dsh_memory.store.layer import Layer
 
 Progress = Callable[[int, int], None]
-DAMAGE = (*database.DAMAGE, msgspec.DecodeError, UnicodeDecodeError)
 _QUICK_BYTES = 2_000_000  # a larger backlog is a build, which nobody in the host waits for
 _READ_SECONDS = 0.2
 _CLOSE_SECONDS = 5
@@ -107,6 +106,29 @@ class Index:
             writer.outdate(connection, names)
         self.refresh()
 
+    def tidy(self, *, thorough: bool = False) -> None:
+        """The slow work that a refresh leaves. After a `thorough` one, the file holds nothing that was deleted."""
+        with database.explained(self.path):
+            try:
+                self._tidy(thorough)
+            except DAMAGE:
+                self.afresh = True
+                self.refresh()
+
+    def _tidy(self, thorough: bool) -> None:
+        with self._snapshot() as connection:
+            if not connection or self.closed:
+                return
+            has_lost = connection.execute("SELECT 1 FROM passages WHERE packed IS NULL LIMIT 1").get
+            compacts = thorough or database.is_loose(connection)
+        if has_lost or compacts:
+            with self.write() as connection:
+                with database.writing(connection):
+                    writer.sweep_lost(connection)
+                    writer.settle(connection, self.layer)
+                if compacts:
+                    database.compact(connection)
+
     def disconnect(self) -> None:
         with self._reading:
             if self._connection:
@@ -176,6 +198,7 @@ class Index:
             with database.explained(self.path):
                 self._catch_up(None, self._make_way)
             self._then(self)
+            self.tidy()
         except DshMemoryError as error:
             self.layer.warn(self.path, error.notice)
 

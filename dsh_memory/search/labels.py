@@ -47,7 +47,8 @@ def note_label(note_id: str) -> str:
 
 def exchange_label(session: str, turn: int | str) -> str:
     """`turn` is its number or, as imported turns have none, the id of its first message."""
-    return f"#x{disk.digest(f'{session} {turn!r}')}"
+    ending = abs(turn) if isinstance(turn, int) else f"x{disk.digest(turn, 8)}"
+    return f"#x{disk.digest(session, 12)}{ending}"  # the index stores once what neighbouring terms begin with
 
 
 def episode_labels(passage: Passage) -> list[str]:

@@ -12,7 +12,7 @@ from dsh_memory.search.labels import span_labels
 from dsh_memory.search.query import Query
 from dsh_memory.search.reader import Keep, Reader
 from dsh_memory.search.scoring import ScoredPassage, Scorer
-from dsh_memory.search.shortlist import Ids, Shortlist, postings
+from dsh_memory.search.shortlist import Ids, Shortlist
 
 _SPARE_EACH = 5  # further candidates for each hit that is wanted
 _MOST_SPARE = 60
@@ -116,6 +116,6 @@ class Ranking:
         worths = {term: scorer.rarity(count) for count, term in rare[:_LINK_TERMS]}
         shares: dict[int, float] = {}
         for term, worth in worths.items():
-            for number in postings(reader, [[term]], most).tolist():
+            for number in reader.postings([[term]], most):
                 shares[number] = shares.get(number, 0) + worth / sum(worths.values())
         return Counter({n: share for n, share in shares.items() if share >= _WEAKEST_LINK and n != best.number})

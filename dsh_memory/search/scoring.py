@@ -16,7 +16,8 @@ from dsh_memory.search import weights as w
 from dsh_memory.search.database import PLACE_BITS
 from dsh_memory.search.labels import day_of, name_terms, speaker_label
 from dsh_memory.search.query import Query
-from dsh_memory.search.reader import Keep, Reader, Row
+from dsh_memory.search.reader import Keep, Reader
+from dsh_memory.search.rows import Row
 from dsh_memory.store.records import Passage
 from dsh_memory.text.terms import characters, stem
 

@@ -191,4 +191,4 @@ class SemanticSearch:
             found = self._vectors(list(texts.values()))
             if not index.closed:
                 with index.write() as connection, database.writing(connection):
-                    vectors.store(connection, self.model, texts, found)
+                    vectors.store(connection, index.layer, self.model, texts, found)

@@ -25,8 +25,8 @@ _BESIDE, _AFTER, _REPLY, _NEXT_TURN = 0.6, 0.7, 0.9, 0.6
 _FIRST_OTHER = NOTE_SLOTS << PLACE_BITS
 
 
-def postings(reader: Reader, groups: Sequence[Sequence[str]], limit: int) -> Ids:
-    return np.fromstring(reader.postings(groups, limit), dtype=np.int64, sep=",")
+def _postings(reader: Reader, groups: Sequence[Sequence[str]], limit: int) -> Ids:
+    return np.array(reader.postings(groups, limit), np.int64)
 
 
 class Shortlist:
@@ -39,14 +39,14 @@ class Shortlist:
         present = [term for term in weights if term in frequencies]
         for term in present:
             limit = frequencies[term] if frequencies[term] <= max(budget, _SAMPLE) else _SAMPLE
-            self._lists[term] = postings(reader, [[term]], limit)
+            self._lists[term] = _postings(reader, [[term]], limit)
             budget -= limit
             if limit < frequencies[term]:
                 common.append(term)
         # An old passage can be the only one in which two common terms meet.
         if common and frequencies[lead := present[0]] > _SAMPLE / 10:
             for term in [term for term in common if term != lead][:_PAIRED_TERMS]:
-                both = postings(reader, [[lead], [term]], _PAIRS)
+                both = _postings(reader, [[lead], [term]], _PAIRS)
                 for member in {lead, term}.intersection(common):
                     self._lists[member] = _merged(self._lists[member], both)
 
@@ -54,8 +54,8 @@ class Shortlist:
         """The notes and the other passages. `days` are the labels of the days that the query names."""
         lists, worths = list(self._lists.values()), [self._weights[term] for term in self._lists]
         if days:
-            matching = postings(self._reader, [days, list(self._lists)[:6]], _DATED) if lists else _NONE
-            lists += [matching, postings(self._reader, [days], _SAMPLE)]
+            matching = _postings(self._reader, [days, list(self._lists)[:6]], _DATED) if lists else _NONE
+            lists += [matching, _postings(self._reader, [days], _SAMPLE)]
             worths += [w.NAMED_DAY * sum(worths[:2]), day_worth]
         if not lists:
             return _NONE, _NONE

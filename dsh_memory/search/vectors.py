@@ -6,7 +6,9 @@ import apsw
 import numpy as np
 from numpy.typing import NDArray
 
+from dsh_memory.search import rows
 from dsh_memory.search.reader import Reader
+from dsh_memory.store.layer import Layer
 
 Vectors = NDArray[np.float32]
 
@@ -16,9 +18,8 @@ _ROWS_AT_ONCE = 2048
 
 
 def missing(reader: Reader, model: str) -> list[int]:
-    query = """SELECT id FROM (SELECT id FROM passages LIMIT ?) AS p
-               WHERE NOT EXISTS (SELECT 1 FROM vectors WHERE id = p.id AND model = ?)"""
-    return [number for (number,) in reader.connection.execute(query, (MOST_VECTORS, model))]
+    made = {number for (number,) in reader.connection.execute("SELECT id FROM vectors WHERE model = ?", (model,))}
+    return [number for number in reader.first_ids(MOST_VECTORS) if number not in made]
 
 
 def count(reader: Reader, model: str) -> int:
@@ -26,14 +27,14 @@ def count(reader: Reader, model: str) -> int:
     return found
 
 
-def store(connection: apsw.Connection, model: str, texts: dict[int, str], vectors: Vectors) -> None:
+def store(connection: apsw.Connection, layer: Layer, model: str, texts: dict[int, str], vectors: Vectors) -> None:
     """A passage that was changed or forgotten while its vector was being made does not get it."""
     small = (vectors * (127 / np.abs(vectors).max(axis=1, keepdims=True).clip(1e-9))).round().astype(np.int8)
-    connection.executemany(
-        """INSERT OR IGNORE INTO vectors(id, model, vector)
-           SELECT id, ?, ? FROM passages WHERE id = ? AND CAST(passage AS TEXT) ->> 'text' = ?""",
-        [(model, vector.tobytes(), number, text) for (number, text), vector in zip(texts.items(), small, strict=True)],
-    )
+    standing = rows.load(connection, layer, set(texts))
+    for (number, text), vector in zip(texts.items(), small, strict=True):
+        if number in standing and standing[number].passage.text == text:
+            row = (number, model, vector.tobytes())
+            connection.execute("INSERT OR IGNORE INTO vectors(id, model, vector) VALUES(?, ?, ?)", row)
 
 
 class Table:

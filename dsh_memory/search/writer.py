@@ -4,30 +4,33 @@ from __future__ import annotations
 
 import datetime as dt
 import os
-import re
+import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from collections.abc import Callable, Collection, Iterable, Iterator
+from itertools import groupby
 
 import apsw
 import msgspec
+from msgspec.structs import astuple, replace
 
-from dsh_memory.search.database import NOTE_SLOTS, PLACE_BITS
+from dsh_memory.search import database
+from dsh_memory.search.database import NOTE_SLOTS, PLACE_BITS, rowid_of
 from dsh_memory.search.freshness import Listing
 from dsh_memory.search.labels import labels
+from dsh_memory.search.rows import BLOCK, LONGEST_BASIS, Block, Row, block_of, blocks, checksum, ids_in
 from dsh_memory.store import passages, turns
 from dsh_memory.store.disk import Stamp
 from dsh_memory.store.layer import Layer
-from dsh_memory.store.records import Passage
-from dsh_memory.text import envelope
-from dsh_memory.text.terms import characters, simplified, terms
+from dsh_memory.text.terms import characters
 
 _BATCH_BYTES = 4_000_000
 _SLOTS_A_DAY = 16
 _LAST_DAY = dt.date(2150, 1, 1)
-_CODE = re.compile(r"```\w*(.*?)(?:```|\Z)", re.DOTALL)
+_POSTINGS_AT_ONCE = 5000
+_SETTLED_NS = 45 * 86_400 * 10**9  # a file that has stood for so long will hardly change
+_IN_SLOT = f"first >= ?1 << {PLACE_BITS} AND first < ?1 + 1 << {PLACE_BITS}"
+_COPY_COMMON = "INSERT INTO frequencies SELECT term, doc FROM vocabulary WHERE doc >= ?1"
 _encode = msgspec.json.Encoder().encode
-decode_passage = msgspec.json.Decoder(Passage).decode
 
 
 class Indexed(msgspec.Struct, array_like=True):
@@ -79,7 +82,7 @@ def write_batch(connection: apsw.Connection, layer: Layer, diff: IndexDiff, go_o
     is_build = diff.size > max(_BATCH_BYTES, sum(stamp[1] for stamp in diff.files.values()) / 4)
     batch, left = _Batch(connection, layer, counting=diff.counted and not is_build), len(diff.changed)
     for name in diff.gone:
-        batch.remove(batch.rows(diff.indexed[name].slot))
+        batch.drop(diff.indexed[name].slot)
         connection.execute("DELETE FROM files WHERE name = ?", (os.fsencode(name),))
     for name, slot in _most_urgent(connection, layer, diff):
         if not go_on():
@@ -94,13 +97,47 @@ def write_batch(connection: apsw.Connection, layer: Layer, diff: IndexDiff, go_o
 def outdate(connection: apsw.Connection, names: Iterable[str]) -> None:
     for name in map(os.fsencode, names):
         if record := connection.execute("SELECT record FROM files WHERE name = ?", (name,)).get:
-            old = msgspec.structs.replace(_decode_indexed(record), stamp=(0, 0, 0))
+            old = replace(_decode_indexed(record), stamp=(0, 0, 0))
             connection.execute("UPDATE files SET record = ? WHERE name = ?", (msgspec.msgpack.encode(old), name))
     connection.execute("UPDATE state SET revision = random()")
 
 
+def sweep_lost(connection: apsw.Connection) -> None:
+    """Nothing but the posting lists knows the terms of a lost block, so this reads them all."""
+    if lost := [
+        rowid_of(block.first + place) for block in blocks(connection, "packed IS NULL") for place in range(BLOCK)
+    ]:
+        connection.execute(
+            """INSERT INTO postings(postings, rowid, terms) SELECT 'delete', doc, group_concat(term, ' ')
+               FROM instances WHERE doc IN (SELECT value FROM json_each(?)) GROUP BY doc;
+               DELETE FROM passages WHERE packed IS NULL; DELETE FROM frequencies""",
+            (_encode(lost).decode(),),
+        )
+        connection.execute(_COPY_COMMON, (database.COMMON,))
+
+
+def settle(connection: apsw.Connection, layer: Layer) -> None:
+    """Compress against their files the blocks of those that have grown old."""
+    query = f"""SELECT name, record FROM files
+                WHERE slot IN (SELECT first >> {PLACE_BITS} FROM passages WHERE basis_size = 0)"""
+    for name, indexed in [(os.fsdecode(name), _decode_indexed(record)) for name, record in connection.execute(query)]:
+        basis = _basis(layer, name, indexed.slot, indexed.stamp)
+        for block in list(blocks(connection, f"{_IN_SLOT} AND basis_size = 0", indexed.slot)) if basis else ():
+            smaller = Block.of(block.first, block.rows(connection, layer), basis)
+            _put(connection, replace(smaller, checksum=block.checksum))
+
+
+def _basis(layer: Layer, name: str, slot: int, stamp: Stamp) -> bytes:
+    is_settled = slot >= NOTE_SLOTS and not passages.is_log(name) and time.time_ns() - stamp[0] > _SETTLED_NS
+    return layer.data(name)[:LONGEST_BASIS] if is_settled and stamp[1] <= LONGEST_BASIS else b""
+
+
+def _put(connection: apsw.Connection, block: Block) -> None:
+    connection.execute("INSERT OR REPLACE INTO passages VALUES(?, ?, ?, ?, ?, ?)", astuple(block))
+
+
 def _most_urgent(connection: apsw.Connection, layer: Layer, diff: IndexDiff) -> Iterator[tuple[str, int]]:
-    """Files with their slots: notes, then the newest. FTS5 is also quickest when ids arrive in rising order."""
+    """Files with their slots: notes, then the newest."""
     wishes = sorted(
         (old.slot if (old := diff.indexed.get(name)) else _wished_slot(layer, name, diff.files[name]), name)
         for name in diff.changed
@@ -135,90 +172,89 @@ class _Batch:
     def __init__(self, connection: apsw.Connection, layer: Layer, *, counting: bool) -> None:
         self._counting = counting
         self._connection, self._layer, self._zone = connection, layer, layer.settings.zone
-        self._added: Counter[str] = Counter()
-        self._removed: Counter[str] = Counter()
+        self._counts: Counter[str] = Counter()  # by how many passages each term has grown
         self._passages = 0
-
-    def rows(self, slot: int) -> list[tuple[int, str, str, bytes]]:
-        query = "SELECT id, terms, aside, passage FROM passages WHERE id >= ? AND id < ?"
-        return list(self._connection.execute(query, _ids(slot)))
+        self._postings: list[tuple[int, str]] = []
 
     def update(self, name: str, slot: int, stamp: Stamp, old: Indexed | None) -> None:
         reading = passages.read(self._layer, name, old.cursor if old else None)
         fresh = reading.passages
         if old and not reading.appended:
-            rows = self.rows(slot)
-            if not passages.is_log(name):  # order matters only between turns, so the unchanged ones can stay
-                wanted = {_encode(passage): passage for passage in fresh}
-                rows = [row for row in rows if wanted.pop(row[-1], None) is None]
-                fresh = wanted.values()
-            self.remove(rows)
-        last = self._connection.execute("SELECT max(id) FROM passages WHERE id >= ? AND id < ?", _ids(slot)).get
-        self._add(fresh, last + 1 if last else _ids(slot)[0])
+            # Order matters only between turns, so in other files the unchanged passages can stay.
+            wanted = {} if passages.is_log(name) else {_encode(passage): passage for passage in fresh}
+            self.drop(slot, lambda row: wanted.pop(_encode(row.passage), None) is not None)
+            fresh = fresh if passages.is_log(name) else wanted.values()
+        last = next(blocks(self._connection, f"{_IN_SLOT} ORDER BY first DESC LIMIT 1", slot), None)
+        numbered = enumerate(map(Row, fresh), last.first + last.places.bit_length() if last else slot << PLACE_BITS)
+        basis = _basis(self._layer, name, slot, stamp)
+        for first, added in groupby(numbered, lambda pair: block_of(*pair)):
+            self._rewrite(first, last if last and last.first == first else None, dict(added), basis=basis)
         record = msgspec.msgpack.encode(Indexed(slot, stamp, reading.cursor, name in self._layer.warnings))
         self._connection.execute("INSERT OR REPLACE INTO files VALUES(?, ?, ?)", (os.fsencode(name), slot, record))
 
-    def _add(self, fresh: Iterable[Passage], first_id: int) -> None:
-        numbered = enumerate(fresh, first_id)
-        while chunk := list(islice(numbered, 200)):
-            rows, postings = [], []
-            for number, passage in chunk:
-                said, aside = (" ".join(terms(field)) if field else "" for field in _fields(passage))
-                tokens = self._tokens(f"{said} {aside}", passage)
-                if self._counting:
-                    self._added.update(tokens)
-                rows.append((number, said, aside, _encode(passage)))
-                postings.append((number, " ".join(tokens)))
-            self._passages += len(rows)
-            self._connection.executemany("INSERT INTO passages VALUES(?, ?, ?, ?)", rows)
-            self._connection.executemany("INSERT INTO postings(rowid, terms) VALUES(?, ?)", postings)
+    def drop(self, slot: int, stays: Callable[[Row], bool] = lambda row: False) -> None:
+        for block in list(blocks(self._connection, f"{_IN_SLOT} AND packed NOT NULL", slot)):
+            rows = block.rows(self._connection, self._layer)
+            if not rows:  # its ids stay taken until `sweep_lost`, which is too slow for a query to wait for
+                self._release(ids_in(block.first, block.places))
+                _put(self._connection, replace(block, places=(1 << BLOCK) - 1, packed=None))
+            elif gone := [number for number, row in rows.items() if not stays(row)]:
+                self._rewrite(block.first, block, {}, gone)
 
-    def remove(self, rows: list[tuple[int, str, str, bytes]]) -> None:
-        for number, said, aside, encoded in rows:
-            tokens = self._tokens(f"{said} {aside}", decode_passage(encoded))
-            self._removed.update(tokens)
-            self._passages -= 1
-            self._connection.execute(
-                "INSERT INTO postings(postings, rowid, terms) VALUES('delete', ?, ?);DELETE FROM passages WHERE id = ?",
-                (number, " ".join(tokens), number),
-            )
-            if self._connection.execute("DELETE FROM vectors WHERE id = ? RETURNING 1", (number,)).fetchall():
-                self._connection.execute("UPDATE state SET vector_revision = random()")
+    def _rewrite(
+        self, first: int, old: Block | None, added: dict[int, Row], gone: Collection[int] = (), basis: bytes = b""
+    ) -> None:
+        rows = old.rows(self._connection, self._layer) if old else {}
+        # FTS5 deletes only the terms that it is told, and another stemmer would leave the old ones behind.
+        if old and old.checksum != checksum(rows):
+            raise apsw.CorruptError("a block's terms are not those that were indexed")
+        for number in gone:
+            posting = self._counted(number, rows.pop(number), -1)
+            self._connection.execute("INSERT INTO postings(postings, rowid, terms) VALUES('delete', ?, ?)", posting)
+        self._release(gone)
+        self._postings += (self._counted(number, row, 1) for number, row in added.items())
+        self._passages += len(added)
+        if rows := rows | added:
+            _put(self._connection, Block.of(first, rows, basis))
+        else:
+            self._connection.execute("DELETE FROM passages WHERE first = ?", (first,))
+        if len(self._postings) >= _POSTINGS_AT_ONCE:
+            self._post()
 
-    def _tokens(self, joined: str, passage: Passage) -> set[str]:
-        return {*joined.split(), *characters(joined), *labels(passage, self._zone)}
+    def _release(self, numbers: Collection[int]) -> None:
+        self._passages -= len(numbers)
+        if numbers and list(self._connection.executemany("DELETE FROM vectors WHERE id = ? RETURNING 1", zip(numbers))):
+            self._connection.execute("UPDATE state SET vector_revision = random()")
+
+    def _counted(self, number: int, row: Row, change: int) -> tuple[int, str]:
+        """A passage that comes or goes, as FTS5 takes it."""
+        joined = row.terms + row.aside
+        tokens = {*joined.split(), *characters(joined), *labels(row.passage, self._zone)}
+        if self._counting:
+            self._counts.update(dict.fromkeys(tokens, change))
+        return rowid_of(number), " ".join(tokens)
+
+    def _post(self) -> None:
+        """FTS5 is quickest when rowids arrive in rising order."""
+        self._connection.executemany("INSERT INTO postings(rowid, terms) VALUES(?, ?)", sorted(self._postings))
+        self._postings.clear()
 
     def finish(self, *, is_last: bool) -> None:
+        self._post()
         execute, executemany = self._connection.execute, self._connection.executemany
         if self._counting:
-            self._added.subtract(self._removed)
-            upsert = "INSERT INTO frequencies VALUES(?, ?) ON CONFLICT DO UPDATE SET doc = doc + excluded.doc"
-            executemany(upsert, sorted(self._added.items()))
-            executemany("DELETE FROM frequencies WHERE term = ? AND doc <= 0", zip(self._removed))
-        elif is_last:
-            execute(
-                "INSERT INTO postings(postings) VALUES('optimize');"
-                "DELETE FROM frequencies; INSERT INTO frequencies SELECT term, doc FROM vocabulary"
+            counts = sorted(self._counts.items())
+            fewer, more = ([(database.COMMON, term) for term, n in counts if n * sign > 0] for sign in (-1, 1))
+            executemany("UPDATE frequencies SET doc = doc + ?2 WHERE term = ?1", counts)
+            executemany("DELETE FROM frequencies WHERE doc < ? AND term = ?", fewer)
+            executemany(
+                f"{_COPY_COMMON} AND term = ?2 AND NOT EXISTS (SELECT 1 FROM frequencies WHERE term = ?2)", more
             )
+        else:
+            execute("DELETE FROM frequencies")
+            if is_last:
+                execute(_COPY_COMMON, (database.COMMON,))
         execute(
             "UPDATE state SET revision = random(), passages = passages + ?, counted = ?",
             (self._passages, self._counting or is_last),
         )
-
-
-def _fields(passage: Passage) -> tuple[str, str]:
-    """What a passage says, and what else it is found by."""
-    if passage.source != "message":
-        return f"{passage.text}\n{passage.heading}".strip(), "\n".join([*passage.cues, *_shared(passage.cues)])
-    parts = _CODE.split(envelope.opened(passage.text))
-    return "\n".join(parts[::2]), "\n".join([*parts[1::2], passage.actions])
-
-
-def _shared(cues: Iterable[str]) -> list[str]:
-    """A character that several cues share is what they are about, as 猫 in 猫粮 and 喂猫. Any other is no word."""
-    counts = Counter(character for cue in cues for character in characters(simplified(cue)))
-    return sorted(character for character, count in counts.items() if count > 1)
-
-
-def _ids(slot: int) -> tuple[int, int]:
-    return slot << PLACE_BITS, (slot + 1) << PLACE_BITS

@@ -83,11 +83,12 @@ def test_a_copy_that_is_not_ours_is_erased_or_named(world, copy):
     assert "Erased in part" in reply and f"Still in {world.project / copy}" in reply
 
 
-def test_the_closing_scan_reads_the_bytes_of_the_index(world, monkeypatch):
+@pytest.mark.parametrize("target", ["quokka", "owns a quokka"])
+def test_the_closing_scan_reads_the_index_and_what_is_packed_in_it(world, monkeypatch, target):
     world.memory.add("Owns a quokka")
     world.memory.search("quokka")
     monkeypatch.setattr(world.context.finder, "purge", lambda *_: None)
-    assert [name.endswith("index.db") for name in world.memory.forget("quokka").remaining] == [True]
+    assert [name.endswith("index.db") for name in world.memory.forget(target).remaining] == [True]
 
 
 @pytest.mark.parametrize("imported", [False, True])

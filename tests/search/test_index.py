@@ -39,6 +39,7 @@ def statistics(shelf):
     with closing(apsw.Connection(str(shelf.index_file))) as connection:
         queries = (
             "SELECT * FROM frequencies",
+            f"SELECT term, doc FROM vocabulary WHERE doc >= {database.COMMON}",
             "SELECT term, doc FROM vocabulary",
             "SELECT passages FROM state",
         )
@@ -119,6 +120,7 @@ def test_every_process_names_an_unreadable_file(shelf):
 @pytest.mark.parametrize("batch_bytes", [200, writer._BATCH_BYTES])
 def test_an_index_that_followed_changes_equals_a_rebuilt_one(shelf, monkeypatch, batch_bytes):
     monkeypatch.setattr(writer, "_BATCH_BYTES", batch_bytes)
+    monkeypatch.setattr(database, "COMMON", 2)
     for day in range(1, 6):
         shelf.chat(f"Where is ladder {day}? 梯子在哪", "In the shed", on=f"2026-01-0{day}")
         shelf.write("facts.md", f"- A ladder has {day} rungs\n- The shed is locked\n")
@@ -127,7 +129,35 @@ def test_an_index_that_followed_changes_equals_a_rebuilt_one(shelf, monkeypatch,
     followed = shelf.memory.search("where is the ladder?"), statistics(shelf)
     shelf.context.finder.rebuild(shelf.context.layers)
     assert (shelf.memory.search("where is the ladder?"), statistics(shelf)) == followed
-    assert followed[1][0] == followed[1][1]
+    assert followed[1][0] == followed[1][1] != []
+
+
+def test_a_long_file_is_found_in_order_and_with_its_neighbours(shelf):
+    shelf.chat(*(f"Filler number {n}" for n in range(62)), "Where is the old kiln?", "In the cellar", on="2026-01-02")
+    shelf.told("Filler of an earlier day", on="2026-01-01")
+    found = shelf.context.finder.having(shelf.context.project, [["filler"]], 62)
+    assert [passage.text for passage in found] == [f"Filler number {n}" for n in range(62)]
+    assert shelf.recalled("where did we put the old kiln?") == ["In the cellar"]
+
+
+def test_terms_that_another_stemmer_made_do_not_outlive_their_passage(shelf, monkeypatch):
+    shelf.write("facts.md", "- The ladder is red\n")
+    with monkeypatch.context() as patch:
+        patch.setattr("dsh_memory.search.rows.terms", lambda text: ["qzvxkw"])
+        assert shelf.found("qzvxkw")
+    shelf.write("facts.md", "- No more\n")
+    assert shelf.found("more or ladder") == []
+    assert "qzvxkw" not in dict(statistics(shelf)[2])
+
+
+def test_an_index_that_has_grown_is_compacted_by_the_upkeep(shelf):
+    shelf.told(*(f"Filler number {n} " * 20 for n in range(1000)))
+    shelf.found("filler")
+    (shelf.root / ".raw/2026-01-15.jsonl").unlink()
+    shelf.found("filler")
+    before = len(shelf.index_bytes())
+    shelf.memory.run_due("index")
+    assert len(shelf.index_bytes()) < before / 4
 
 
 def overwrite_middle(path):
