@@ -3,6 +3,7 @@
 python benchmarks/import_scale.py [MEGABYTES]    the default is 200; needs Linux or macOS
 """
 
+import argparse
 import json
 import os
 import random
@@ -59,7 +60,9 @@ def measure(piece, size):
 
 
 if __name__ == "__main__":
-    megabytes = int(sys.argv[1]) if sys.argv[1:] else 200
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("megabytes", type=int, nargs="?", default=200)
+    megabytes = parser.parse_args().megabytes
     for piece in (jsonl, chatgpt):
         least, (peak, seconds, new) = measure(piece, 1)[0], measure(piece, megabytes * 1_000_000)
         print(

@@ -147,7 +147,9 @@ class Runtime:
         from dsh_memory import status
 
         found = [notice.say(self.language) for notice in self._load()[1]]
-        found += (warning for _, context in list(self._contexts.values()) for warning in status.warnings(context))
+        # A layer that has just been relocated leaves tracked files behind, which would look like a stranger's.
+        opened = (context for _, context in list(self._contexts.values()) if not context.project.has_moved)
+        found += (warning for context in opened for warning in status.warnings(context))
         return list(dict.fromkeys(found))
 
     def close(self) -> None:

@@ -50,7 +50,7 @@ class Layer:
         self.machine = machine  # a random id that a cloned repository cannot know
         self.project = project
         self.cache = cache_of(state_dir, root)
-        self.moved = disk.stamp(moved_mark(state_dir, root))
+        self._moved = disk.stamp(moved_mark(state_dir, root))
         self.warnings: dict[str, Notice] = {}
         self.overheard: dict[str, set[str]] = {}  # the global layer's: see learn/off.py
         self.inside = project is not None and root.is_relative_to(project) and not root.is_relative_to(state_dir)
@@ -63,6 +63,11 @@ class Layer:
         if self.tree in (None, tree):
             return self
         return Layer(self.scope, self.root, self.settings, self.state_dir, self.machine, self.project, tree)
+
+    @property
+    def has_moved(self) -> bool:
+        """Whether it was relocated after it was opened."""
+        return disk.stamp(moved_mark(self.state_dir, self.root)) not in (None, self._moved)
 
     def path(self, name: str) -> Path:
         """Where `name` lives. Refuses any name or symbolic link that could lead out of the layer."""

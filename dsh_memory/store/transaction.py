@@ -15,7 +15,7 @@ import msgspec
 
 from dsh_memory.i18n import DshMemoryError, say
 from dsh_memory.store import disk, ledger, safety_copy, scaffold, written
-from dsh_memory.store.layer import Layer, moved_mark
+from dsh_memory.store.layer import Layer
 
 T = TypeVar("T")
 _PLAN = ".state/unfinished.json"
@@ -139,7 +139,7 @@ def change(layer: Layer) -> Iterator[Transaction]:
 
 
 def _check_not_moved(layer: Layer) -> None:
-    if disk.stamp(moved_mark(layer.state_dir, layer.root)) not in (None, layer.moved):
+    if layer.has_moved:
         raise DshMemoryError("relocate.stale", path=str(layer.root))
 
 

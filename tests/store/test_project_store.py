@@ -117,6 +117,12 @@ def test_relocate_leaves_tracked_files_as_they_are(world):
         assert set(world.texts()) == before and git(world.project, "status", "--short") == ""
 
 
+def test_relocating_does_not_take_the_tracked_files_left_behind_for_a_strangers(world):
+    begin(world, "old and committed")
+    world.runtime.memory(world.project).relocate("home")
+    assert world.runtime.warnings() == []
+
+
 def test_the_setting_hides_no_memory_that_is_inside(world):
     world.memory.add("A fact")
     world.configure(projectStore="home")
