@@ -260,3 +260,11 @@ def test_legacy_root_merges_once_so_that_a_deleted_line_stays_deleted(world, tmp
 def test_a_missing_legacy_root_is_a_warning(world):
     world.configure(legacyRoot="nowhere")
     assert "nowhere" in world.memory.status().warnings[0]
+
+
+@pytest.mark.parametrize(("journal", "is_memory"), [(DAILY, True), ("Tried dsh-memory: it works.\n", False)])
+def test_an_import_and_a_project_agree_on_what_is_a_memory_folder(world, cli, tmp_path_factory, journal, is_memory):
+    files = {"2026-03-04.md": journal, "reviews/march.md": "A good month.\n"}
+    put(world.root, files)
+    assert (world.memory.status().project_folder == str(world.root)) == is_memory
+    assert ("a memory folder" in cli("import", put(tmp_path_factory.mktemp("old"), files))) == is_memory
