@@ -20,10 +20,25 @@ _MEMORY_NAME = re.compile(
     # Not a half-done change or an acceptance: they speak for one machine.
     r"|\.state/(seen/\d\d|(?!unfinished)[a-z][a-z0-9-]*\.jsonl?)|\.removed"
 )
+_SIGNS = (".format", ".raw", ".pending", "history/daily", *(f"long-term/{kind}.md" for kind in KINDS))
 
 
 def is_memory_name(name: str) -> bool:
     return bool(_MEMORY_NAME.fullmatch(name))
+
+
+def is_memory_folder(folder: Path) -> bool:
+    """Ours or another plugin's. An import only reads, so it needs fewer signs than `places` does to write there."""
+
+    def has(*names: str) -> bool:
+        return any((folder / name).exists() for name in names)
+
+    days = (path for path in folder.glob("????-??-??.md") if _is_plain(path))
+    return (
+        has(*_SIGNS)
+        or (has(*(f"{kind}.md" for kind in KINDS)) and has("diary", "letters", "episodes"))
+        or any(b"dsh-memory:" in read(path) for path in days)
+    )
 
 
 def listing(folder: Path, avoid: Collection[Path] = ()) -> dict[str, Path]:

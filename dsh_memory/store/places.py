@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import fnmatch
 import os
 import re
 from pathlib import Path
@@ -108,17 +107,9 @@ def _visible(folder: Path) -> list[str]:
     return [name for name in _listing(folder) if not name.startswith(".")]
 
 
-def is_memory_folder(folder: Path) -> bool:
-    """Whether we or another memory plugin have written here, as opposed to a person."""
-    if is_used(folder) or any(os.path.exists(folder / name) for name in _SURE_SIGNS):
-        return True
-    journal = folder / max(fnmatch.filter(_listing(folder), "????-??-??.md"), default="")  # the latest
-    return _is_readable(journal) and b"<!-- dsh-memory:" in disk.read_bytes(journal)
-
-
 def _is_memory(folder: Path) -> bool:
-    """A memory folder, or one begun by hand. In doubt it is a person's: that is still searched, and never harmed."""
-    if is_memory_folder(folder):
+    """Ours, a memory plugin's or begun by hand. In doubt it is a person's: that is still searched, and never harmed."""
+    if is_used(folder) or any(os.path.exists(folder / name) for name in _SURE_SIGNS):
         return True
     names = _visible(folder)
     telling = [name for name in names if not _COMMON_NAME.fullmatch(name)]
@@ -129,12 +120,7 @@ def _is_memory(folder: Path) -> bool:
     return bool(telling) or (all(map(_MEMORY_NAME.fullmatch, names)) and not git.is_versioned(folder))
 
 
-def _is_readable(path: Path) -> bool:
-    is_plain = os.path.isfile(path) and not path.is_symlink()
-    return is_plain and os.access(path, os.R_OK) and path.stat().st_size <= MAX_MARKDOWN_BYTES
-
-
 def _is_list_of_notes(path: Path) -> bool:
-    if path.stem not in KINDS or not _is_readable(path):
+    if path.stem not in KINDS or path.is_symlink() or not path.is_file() or path.stat().st_size > MAX_MARKDOWN_BYTES:
         return False
     return all(line.startswith(b"- ") for line in disk.read_bytes(path).splitlines() if line)

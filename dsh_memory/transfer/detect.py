@@ -9,9 +9,8 @@ from typing import Literal
 
 from dsh_memory.core.context import Context
 from dsh_memory.i18n import DshMemoryError, Notice
-from dsh_memory.store import outside_files, places
+from dsh_memory.store import outside_files
 from dsh_memory.store.layer import DREAMS, PUBLISHED
-from dsh_memory.store.records import KINDS
 from dsh_memory.transfer import (
     conversations,
     export,
@@ -101,8 +100,8 @@ def read(context: Context, path: Path, request: Request) -> ImportSource:
     if form == "markdown":
         return from_markdown.read_file(path, target)
     for folder in (path, path / "memory"):
-        is_global = any((folder / "long-term" / f"{kind}.md").exists() for kind in KINDS)
-        if folder not in own and (is_global or places.is_memory_folder(folder)):
+        if folder not in own and outside_files.is_memory_folder(folder):
+            is_global = (folder / "long-term").is_dir()
             return from_folder.read_folder(folder, context.layer("global") if is_global else target)
     tree = from_markdown.read_tree(path, target, [*own, context.state_dir])
     tree.parts += rules

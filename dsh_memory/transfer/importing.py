@@ -66,11 +66,11 @@ def _store(context: Context, name: str, source: ImportSource, request: Request) 
 
 def _store_conversations(context: Context, source: ImportSource, request: Request) -> tuple[ImportCounts, list[str]]:
     """Also returns what to say about distilling them. The size of an agent's history is told before it is stored."""
-    if is_previewed := request.agent and not request.dry_run:
+    if is_previewed := request.agent and source.files and not request.dry_run:
         untouched, dry_run = ImportSource(source.kind, files=source.files), replace(request, dry_run=True)
         request.tell(_size(context, conversations.store(context, untouched, dry_run)[1]))
     counts, waiting = conversations.store(context, source, request)
-    lines = [_size(context, waiting)] if source.kind == "conversations" and not is_previewed else []
+    lines = [_size(context, waiting)] if source.kind == "conversations" and source.files and not is_previewed else []
     if waiting.turns:
         lines += _distil(context, waiting, request) if request.distill else [context.say("import.askToDistil")]
     return counts, lines

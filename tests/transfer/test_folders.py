@@ -262,9 +262,7 @@ def test_a_missing_legacy_root_is_a_warning(world):
     assert "nowhere" in world.memory.status().warnings[0]
 
 
-@pytest.mark.parametrize(("journal", "is_memory"), [(DAILY, True), ("Tried dsh-memory: it works.\n", False)])
-def test_an_import_and_a_project_agree_on_what_is_a_memory_folder(world, cli, tmp_path_factory, journal, is_memory):
-    files = {"2026-03-04.md": journal, "reviews/march.md": "A good month.\n"}
-    put(world.root, files)
-    assert (world.memory.status().project_folder == str(world.root)) == is_memory
-    assert ("a memory folder" in cli("import", put(tmp_path_factory.mktemp("old"), files))) == is_memory
+def test_note_files_beside_a_diary_are_a_memory_folder_so_the_diary_is_not_cut_into_notes(world, cli, tmp_path_factory):
+    files = {"facts.md": "- The kiln is electric\n", "diary/2026-03-04.md": "## 10:00\n\nA long day at the kiln.\n"}
+    cli("import", put(tmp_path_factory.mktemp("old"), files))
+    assert world.texts() == ["The kiln is electric"] and "A long day" in world.memory.diary("2026-03-04").text
