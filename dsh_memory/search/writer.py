@@ -33,7 +33,7 @@ _COPY_COMMON = "INSERT INTO frequencies SELECT term, doc FROM vocabulary WHERE d
 _encode = msgspec.json.Encoder().encode
 
 
-class Indexed(msgspec.Struct, array_like=True):
+class Indexed(msgspec.Struct, array_like=True, gc=False):
     """What the index holds of one file."""
 
     slot: int
@@ -55,22 +55,25 @@ class IndexDiff:
         else:
             names = [(os.fsencode(name),) for name in {*listing.names, *files}]
             rows = connection.executemany("SELECT name, record FROM files WHERE name = ?", names)
-        self.indexed = {os.fsdecode(name): _decode_indexed(record) for name, record in rows}
         self.files = files
         self.counted = bool(connection.execute("SELECT counted FROM state").get)
-        self.gone = self.indexed.keys() - files.keys()
-        self.changed: dict[str, int] = {}  # with the number of bytes to read
-        self.outdated = {self.indexed[name].slot for name in self.gone}  # slots whose text may no longer exist
-        for name, stamp in files.items():
-            old = self.indexed.get(name)
-            if old is None:
-                self.changed[name] = stamp[1]
+        self.indexed: dict[str, Indexed] = {}  # of the files that differ
+        unseen = dict(files)
+        for stored, record in rows:
+            name, old = os.fsdecode(stored), _decode_indexed(record)
             # Each process tries an unreadable file once, so that each can name it in a warning.
-            elif old.stamp != stamp or (old.unreadable and name not in layer.warnings):
-                grew = passages.is_log(name) and stamp[1] > old.stamp[1]
-                self.changed[name] = stamp[1] - old.stamp[1] if grew else stamp[1]
-                if not grew:
-                    self.outdated.add(old.slot)
+            if unseen.pop(name, None) != old.stamp or (old.unreadable and name not in layer.warnings):
+                self.indexed[name] = old
+        self.gone = {name for name in self.indexed if name not in files}
+        self.changed = {name: stamp[1] for name, stamp in unseen.items()}  # with the number of bytes to read
+        self.outdated: set[int] = set()  # slots whose text may no longer exist
+        for name, old in self.indexed.items():
+            if name in files and passages.is_log(name) and files[name][1] > old.stamp[1]:
+                self.changed[name] = files[name][1] - old.stamp[1]
+                continue
+            self.outdated.add(old.slot)
+            if name in files:
+                self.changed[name] = files[name][1]
         self.size = sum(self.changed.values())
 
     def __bool__(self) -> bool:
