@@ -7,7 +7,9 @@ import re
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -38,6 +40,7 @@ from dsh_memory.store.transaction import change, recover
 from dsh_memory.text.redact import redact
 from dsh_memory.text.strings import folded, shorten, well_formed
 
+T = TypeVar("T")
 Progress = Callable[[int, int], None]
 _MOST_NAMED = 20
 _STEPS = 1000  # of each stage: searching, erasing, and the closing scan
@@ -70,11 +73,11 @@ def forget(
     if len(target) > turns.MAX_MESSAGE_CHARS:
         raise DshMemoryError("input.tooLong", length=len(target), limit=turns.MAX_MESSAGE_CHARS)
 
-    def paced(stage: int, count: int) -> Iterator[None]:
-        for done in range(1, count + 1):
-            yield
-            if progress and (done % 100 == 0 or done == count):
-                progress(stage * _STEPS + done * _STEPS // count, _STEPS * (2 if dry_run else 3))
+    def paced(stage: int, items: Sequence[T]) -> Iterator[T]:
+        for done, item in enumerate(items, 1):
+            yield item
+            if progress and (done % 100 == 0 or done == len(items)):
+                progress(stage * _STEPS + done * _STEPS // len(items), _STEPS * (2 if dry_run else 3))
 
     layers, now = context.every_layer(), context.now()
     for layer in layers:
@@ -88,7 +91,7 @@ def forget(
         aims = [exclusions.of_text(phrase, now, salt) for phrase in aimed.phrases]
         _exclude(context, aims + ([exclusions.of("session", aimed.session, now)] if aimed.session else []))
     started = time.time()
-    found, strays, clear = _search(present, aimed, paced)
+    found, strays, clear = _search(present, aimed, partial(paced, 0))
     stamps = {layer: layer.stamp(sections.FILE) for layer in present}
     forgotten, near = _trace(context, found, aimed, kind, also)
     for own in forgotten.values():
@@ -104,8 +107,8 @@ def forget(
             if layer.stamp(sections.FILE) != stamps[layer]:  # a job may have written a section meanwhile
                 targets.trace_sections(layer, forgotten[layer])
 
-    erased, notices, work = list[Erased](), list[Notice](), _in_order(forgotten, found)
-    for _, (layer, name) in zip(paced(1, len(work)), work, strict=True):
+    erased, notices = list[Erased](), list[Notice]()
+    for layer, name in paced(1, _in_order(forgotten, found)):
         try:
             gone = scrub.scrub(layer, name, forgotten[layer], now, dry_run=dry_run)
             erased += (Erased(str(layer.path(name)), _shown(text)) for text in gone)
@@ -116,10 +119,11 @@ def forget(
         safety_copy.reach(layers)
         own_files = (path for path in context.state_dir.iterdir() if path.name != "bundle")
         folders = [*own_files, *(place for layer in present for place in remains.places(layer))]
-        paths = {path for folder in folders for path in sweep.files(folder)} if aimed.phrases else set()
-        strays = [path for path in paths if path not in clear or remains.has_changed(path, started)]
-    scanned = (path for _, path in zip(paced(2, 0 if dry_run else len(strays)), strays, strict=True))
-    remaining = sorted(remains.holding(strays if dry_run else scanned, aimed))
+        paths = (path for folder in folders for path in sweep.files(folder)) if aimed.phrases else ()
+        strays = [path for path in paths if hash(path) not in clear or remains.has_changed(path, started)]
+    remaining = sorted(
+        {*remains.holding(strays if dry_run else paced(2, strays), aimed, str(context.state_dir / "layers"))}
+    )
 
     notices += _naming("forget.remains", remaining)
     notices += (Notice("forget.away", {"path": str(layer.root)}) for layer in layers[1:-1] if layer not in present)
@@ -153,30 +157,35 @@ def _exclude(context: Context, entries: list[exclusions.Exclusion]) -> None:
 
 
 def _search(
-    layers: list[Layer], aimed: ForgetSet, paced: Callable[[int, int], Iterator[None]]
-) -> tuple[dict[Layer, set[str]], list[str], set[str]]:
+    layers: list[Layer], aimed: ForgetSet, paced: Callable[[list[tuple[Layer, str]]], Iterator[tuple[Layer, str]]]
+) -> tuple[dict[Layer, set[str]], list[str], set[int]]:
     """The files that may hold the thing or a mention: ours by layer and name, and the paths of any others.
 
-    Also the paths of those whose bytes do not.
+    Also the hashes of the paths of those whose bytes do not: the paths themselves would take too much memory.
     """
     prefilter = sweep.Prefilter(aimed.phrases, [aimed.session], near=True)
-    found, strays = dict[Layer, set[str]](), list[str]()
-    listed = [(layer, path) for layer in layers for place in remains.places(layer) for path in sweep.files(place)]
     # These are large, and read anyway.
     records = {str(layer.root / name) for layer in layers for name in (sections.FILE, ledger.FILE)}
-    searched = (pair for _, pair in zip(paced(0, len(listed)), listed, strict=True) if pair[1] not in records)
-    hits = {pair for pair in searched if sweep.may_hold(pair[1], prefilter)}
-    for layer in layers:
-        paths = {path for owner, path in hits if owner is layer}
-        ours = {*passages.markdown_files(layer), topics.FILE, *_logs(layer)} if paths else set()
-        found[layer] = {ledger.FILE}
-        for path in paths:
-            name = Path(path).relative_to(layer.root if Path(path).is_relative_to(layer.root) else Path(path).parent)
-            if name.as_posix() in ours and layer.stamp(name.as_posix()) == disk.stamp(path):
-                found[layer].add(name.as_posix())
-            elif not name.is_relative_to(SCRATCH):
+    hits, clear = {layer: dict[str, str]() for layer in layers}, set[int]()
+    listed = ((layer, path) for layer in layers for place in remains.places(layer) for path in sweep.files(place))
+    for layer, path in paced([pair for pair in listed if pair[1] not in records]):
+        if sweep.may_hold(path, prefilter):
+            hits[layer][path] = _name_in(layer, path)
+        else:
+            clear.add(hash(path))
+    found, strays = {layer: {ledger.FILE} for layer in layers}, list[str]()
+    for layer, names in hits.items():
+        ours = {*passages.markdown_files(layer, names.values()), topics.FILE, *_logs(layer)} if names else set()
+        for path, name in names.items():
+            if name in ours and layer.stamp(name) == disk.stamp(path):
+                found[layer].add(name)
+            elif not name.startswith(f"{SCRATCH}/"):
                 strays.append(path)
-    return found, strays, {path for _, path in listed} - records - {path for _, path in hits}
+    return found, strays, clear
+
+
+def _name_in(layer: Layer, path: str) -> str:
+    return Path(path).relative_to(layer.root if Path(path).is_relative_to(layer.root) else Path(path).parent).as_posix()
 
 
 def _logs(layer: Layer) -> list[str]:

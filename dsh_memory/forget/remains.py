@@ -9,7 +9,7 @@ from pathlib import Path
 
 from dsh_memory.core.context import Context
 from dsh_memory.i18n import DshMemoryError
-from dsh_memory.search import database, stored_bytes
+from dsh_memory.search import stored_bytes
 from dsh_memory.store import disk, scrub, sweep
 from dsh_memory.store.layer import DREAMS, PUBLISHED, Layer
 from dsh_memory.store.scrub import ForgetSet
@@ -35,8 +35,8 @@ def has_changed(path: str, since: float) -> bool:
     return max(status.st_mtime, status.st_ctime) > since - 2
 
 
-def holding(paths: Iterable[str], forgotten: ForgetSet) -> Iterator[str]:
-    """The files that hold the text, and those that cannot be read."""
+def holding(paths: Iterable[str], forgotten: ForgetSet, caches: str) -> Iterator[str]:
+    """The files that hold the text, and those that cannot be read. The databases in `caches` are ours."""
     prefilter = sweep.Prefilter(forgotten.phrases | forgotten.chosen)
 
     def is_in(data: bytes) -> bool:
@@ -53,12 +53,11 @@ def holding(paths: Iterable[str], forgotten: ForgetSet) -> Iterator[str]:
 
     long = [phrase for phrase in forgotten.phrases if len(phrase) >= 8]
     for path in paths:
-        name = os.path.basename(path)
         try:
-            if name.startswith(database.FILE):
-                pieces = stored_bytes.pieces(Path(path)) if name == database.FILE else ()
+            if path.startswith(caches) and re.search(r"\.db(-wal|-shm)?$", path):
+                pieces = stored_bytes.pieces(Path(path)) if path.endswith(".db") else ()
                 found = any(is_in(piece) for piece in pieces if prefilter.passes(piece, binary=True))
-            elif name.endswith((".jsonl", ".json")):
+            elif path.endswith((".jsonl", ".json")):
                 found = any(map(is_in_line, sweep.lines(path, prefilter)))
             else:
                 found = any(map(is_in, filter(prefilter.passes, sweep.pieces(path))))

@@ -114,6 +114,7 @@ def compact(connection: apsw.Connection) -> None:
     """Rewrite the file, so that nothing deleted stays in posting lists, free pages or the write-ahead log."""
     with writing(connection):
         connection.execute("INSERT INTO postings(postings) VALUES('optimize')")
+    connection.pragma("cache_size", -2000)  # VACUUM takes as much again
     connection.execute("VACUUM; UPDATE state SET compact_pages = (SELECT * FROM pragma_page_count)")
     connection.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_TRUNCATE)
 

@@ -22,7 +22,7 @@ from dsh_memory.search.index import Index, Progress
 from dsh_memory.search.labels import forget_cached_names
 from dsh_memory.search.query import Query, parse
 from dsh_memory.search.reader import Keep, Reader
-from dsh_memory.store import derived, ledger, sections
+from dsh_memory.store import derived, ledger, sections, written
 from dsh_memory.store.layer import Layer
 from dsh_memory.store.records import Passage
 from dsh_memory.text.terms import forget_cached_words
@@ -121,9 +121,12 @@ class Finder:
             BackgroundTask(_warm_up).request()
         for index in self._open(layers):
             is_in_use = not self._background or (index.asked and time.monotonic() - index.asked < _IN_USE_SECONDS)
-            is_due = freshness.since_last_look(index.layer) > (LOOK_SECONDS if is_in_use else _IN_USE_SECONDS)
+            since = freshness.since_last_look(index.layer)
+            is_due = since > (LOOK_SECONDS if is_in_use else _IN_USE_SECONDS)
             if self._background:
-                index.refresh_soon(thorough=thorough)
+                # A large layer that nobody asks is looked at when we have written to it, or at the next question.
+                if thorough or is_in_use or not (since and index.revision) or written.read(index.layer)[0]:
+                    index.refresh_soon(thorough=thorough)
                 if is_due and not thorough:
                     index.background_look.request()
                 self._fill_soon(index)

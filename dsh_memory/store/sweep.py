@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -31,8 +32,10 @@ class Prefilter:
         self._keys = {max(_tokens(disk.encode_lines([key]).strip()), key=len) for key in keys if key}
         self._phrases: list[tuple[list[bytes], bytes]] = []
         self._words: list[tuple[list[bytes], int]] = []
+        self._lower_is_enough = True  # no phrase has a letter with a capital beyond ASCII
         stubs: list[bytes] = []
         for phrase in map(str.casefold, wanted):
+            self._lower_is_enough &= phrase.upper().encode() == phrase.encode().upper()
             self._phrases.append(
                 (_longest(re.findall(f"[^\\W{UNSPACED}]+|\\w", phrase), 4), _squeezed(phrase.encode()))
             )
@@ -52,7 +55,7 @@ class Prefilter:
             return True
         if not self._phrases:
             return False
-        plain = data.lower() if binary else _folded(data)
+        plain = data.lower() if binary and self._lower_is_enough else _folded(data)
         has = plain.__contains__
         for words, whole in self._phrases:
             if all(map(has, words)) and (has(whole) or whole in _squeezed(plain)):
@@ -106,9 +109,15 @@ def files(folder: str | Path) -> Iterator[str]:
 def pieces(path: str | Path) -> Iterator[bytes]:
     """A log in pieces of whole lines. Markdown, where a phrase may be wrapped, comes in pieces of several MB."""
     size = _PIECE_BYTES * (1 if str(path).endswith(".jsonl") else 128)
-    with suppress(FileNotFoundError, NotADirectoryError), open(path, "rb", buffering=4096) as file:
-        while data := file.read(min(size, os.fstat(file.fileno()).st_size)):
-            yield data + file.readline()
+    with suppress(FileNotFoundError, NotADirectoryError), open(path, "rb", buffering=0) as file:
+        data = file.read(_PIECE_BYTES)
+        if len(data) < _PIECE_BYTES and not file.read(1):  # most files, and there are very many
+            yield data
+            return
+        file.seek(0)
+        with io.BufferedReader(file) as buffered:
+            while data := buffered.read(size):
+                yield data + buffered.readline()
 
 
 def lines(path: str | Path, prefilter: Prefilter) -> Iterator[bytes]:

@@ -2,8 +2,10 @@
 
 import json
 import re
+from contextlib import closing
 from itertools import count
 
+import apsw
 import pytest
 
 from dsh_memory import Action, DshMemoryError, Memory, Message, Turn
@@ -89,6 +91,16 @@ def test_the_closing_scan_reads_the_index_and_what_is_packed_in_it(world, monkey
     world.memory.search("quokka")
     monkeypatch.setattr(world.context.finder, "purge", lambda *_: None)
     assert [name.endswith("index.db") for name in world.memory.forget(target).remaining] == [True]
+
+
+@pytest.mark.parametrize("name", ["Quokka", "Émile"])
+def test_the_closing_scan_reads_the_other_databases_of_the_cache(world, name):
+    world.memory.add("Likes tea")
+    world.memory.search("tea")
+    path = world.context.project.cache / "other.db"
+    with closing(apsw.Connection(str(path))) as connection:
+        connection.execute("CREATE TABLE said(text); INSERT INTO said VALUES(?)", (f"Saw {name} there",))
+    assert world.memory.forget(name).remaining == [str(path)]
 
 
 @pytest.mark.parametrize("imported", [False, True])

@@ -57,6 +57,21 @@ def test_an_old_file_is_seen_by_the_next_minutes_upkeep(shelf, old_page, backgro
     assert recalled(shelf, "when did the heron come to the pond?") == ["A heron came to the pond."]
 
 
+def test_the_upkeep_of_a_layer_that_nobody_asks_follows_our_writes_and_lists_nothing_else(shelf, old_page, monkeypatch):
+    monkeypatch.setattr(freshness, "_TRUSTED_SECONDS", 0)
+    layer, host = shelf.context.project, finder.Finder(shelf.context.settings, background=True)
+    host.sync([layer], thorough=False)
+    listed, files = [], passages.files
+    monkeypatch.setattr(passages, "files", lambda *given: listed.append(given) or files(*given))
+    host.sync([layer], thorough=False)
+    assert listed == []
+    shelf.told("The qzvxkw is in the cellar", on="2020-01-01")
+    host.sync([layer], thorough=False)
+    host._indexes[layer.cache].background_refresh.join(30)
+    host.close()
+    assert b"qzvxkw" in shelf.index_bytes()
+
+
 @pytest.mark.parametrize("how", ["deleted", "switched off"])
 def test_old_turns_are_not_recalled_once_the_log_is_gone(shelf, old_page, how):
     shelf.told("The kiln is in the cellar", on="2020-01-01")
