@@ -235,7 +235,7 @@ def reach(layers: Sequence[Layer], *, dry_run: bool = False) -> list[Layer]:
 
     Returns what else must be erased from, as layers: the copies of vanished ones, and each other MEMORY.md.
     """
-    more = [copy.layer for copy in kept(layers[0])]
+    more: list[Layer] = []
     for layer in layers:
         if copy := current(layer):
             if not dry_run:
@@ -246,7 +246,7 @@ def reach(layers: Sequence[Layer], *, dry_run: bool = False) -> list[Layer]:
                 nothing_else = layer.cache / "trees" / disk.digest(os.fsencode(tree))
                 disk.make_folder(nothing_else)
                 more.append(Layer("project", nothing_else, layer.settings, layer.state_dir, layer.machine, None, tree))
-    return more
+    return [copy.layer for copy in kept(layers[0])] + more  # only now, as an update may have set a file aside
 
 
 def _other_trees(layer: Layer) -> set[Path]:

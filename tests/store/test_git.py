@@ -120,7 +120,7 @@ def test_a_stash_of_everything_pops_and_the_two_parts_can_be_joined(world):
     assert {"The first fact", "During the stash"} <= set(world.texts()) and not world.memory.status().warnings
 
 
-def test_notes_that_a_pull_overwrites_can_be_restored_and_stay_private(world):
+def pull_over_the_facts(world):
     begin(world, "new")
     world.runtime.tick()
     theirs = world.folder / "theirs"
@@ -129,6 +129,16 @@ def test_notes_that_a_pull_overwrites_can_be_restored_and_stay_private(world):
     (theirs / "memory/facts.md").write_text("- A teammate's fact\n")
     commit(theirs)
     git(world.project, "pull", str(theirs), "main")
+
+
+def test_forget_reaches_a_note_that_a_pull_has_just_overwritten(world):
+    pull_over_the_facts(world)
+    assert world.memory.forget("The first fact").remaining == []
+    assert not [path for path in world.home.rglob("*.md") if "The first fact" in path.read_text()]
+
+
+def test_notes_that_a_pull_overwrites_can_be_restored_and_stay_private(world):
+    pull_over_the_facts(world)
     world.runtime.tick()
     assert "restore" in world.command("list")
     world.command("restore")
