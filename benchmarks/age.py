@@ -80,9 +80,15 @@ def settle():
 
 
 @operation
-def libraries(case):
-    """Those that a first recall loads. The package requires more."""
+def libraries_of_a_recall(case):
     for name in ("apsw", "filelock", "msgspec", "numpy", "opencc", "pluggy", "rank_bm25", "Stemmer", "tzlocal"):
+        __import__(name)
+
+
+@operation
+def required_libraries(case):
+    libraries_of_a_recall(case)
+    for name in ("click", "ijson", "json_repair", "markdown_it", "rjieba", "yaml"):
         __import__(name)
 
 
