@@ -5,6 +5,7 @@ from __future__ import annotations
 import datetime as dt
 from collections.abc import Iterable, Sequence
 from functools import partial
+from itertools import filterfalse
 
 import msgspec
 
@@ -105,11 +106,14 @@ def ingest(context: Context, messages: Iterable[Message], *, distill: bool) -> i
         _check(message)
     if not context.settings.raw_enabled and not distill:
         raise DshMemoryError("input.noLog")
-    excluded, stored = context.excluded, 0
+    stored = 0
     for start in range(0, len(given), _MESSAGES_PER_COMMIT):
         chunk = (logged(context, m, imported=True) for m in given[start : start + _MESSAGES_PER_COMMIT])
+        before, excluded = context.exclusions_version, context.excluded
         wanted = [message for message in chunk if not message.is_empty and not excluded.blocks(message)]
         with context.changing(context.project) as transaction:
+            if context.exclusions_version != before:  # a `forget` has passed meanwhile
+                wanted = list(filterfalse(context.excluded.blocks, wanted))
             fresh = turns.store(transaction, wanted, log=context.settings.raw_enabled, queue=distill)
             work.add(transaction, fresh)
         stored += len(fresh)

@@ -8,7 +8,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from dsh_memory import Action, Message, Turn
+from dsh_memory import Action, DshMemoryError, Message, Turn
 from dsh_memory.runtime import Runtime
 from dsh_memory.store import ledger
 
@@ -194,7 +194,12 @@ class Step:
         if kind == "forget":
             assert self.memory.forget(f"{self.name}secret").remaining == []
         elif kind == "stream":
-            self.memory.import_from(self.folder / f"{self.name}.jsonl")
+            try:
+                self.memory.import_from(self.folder / f"{self.name}.jsonl")
+            except DshMemoryError as error:
+                if error.notice.key != "import.overtaken":  # by another process's `forget`
+                    raise
+                self.again(kind)
         elif kind == "restore":
             self.memory.restore()
         else:

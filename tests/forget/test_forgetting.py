@@ -1,9 +1,12 @@
+import datetime as dt
 import json
 import shutil
 
+import msgspec
 import pytest
 
 from dsh_memory import DshMemoryError, Message
+from dsh_memory.learn import capture
 
 SAID = "At the gym I use locker 4417"
 
@@ -206,3 +209,32 @@ def test_quotes_and_a_full_stop_are_no_part_of_what_to_forget(world, typed):
     world.learn("My therapist is Maria Lopez")
     world.command(f"forget {typed} --yes")
     assert world.files_holding("Lopez") == []
+
+
+@pytest.fixture
+def forgets_meanwhile(world, monkeypatch):
+    """Two old messages. A `forget` passes once, while the second is being made ready to store."""
+    texts, logged = ["Likes tea", "The locker code is 4417"], capture.logged
+
+    def overtaken(context, message, **options):
+        if message.id == "1":
+            monkeypatch.setattr(capture, "logged", logged)
+            world.memory.forget("locker code is 4417")
+        return logged(context, message, **options)
+
+    monkeypatch.setattr(capture, "logged", overtaken)
+    return [Message(str(n), "old", world.clock() - dt.timedelta(1), "user", text) for n, text in enumerate(texts)]
+
+
+def test_what_is_forgotten_during_an_ingest_stays_out(world, forgets_meanwhile):
+    assert world.memory.ingest(forgets_meanwhile) == 1
+    assert world.files_holding("locker") == []
+
+
+def test_an_import_that_a_forget_overtakes_stops_and_can_be_run_again(world, forgets_meanwhile, tmp_path_factory):
+    path = tmp_path_factory.mktemp("outside") / "old.jsonl"
+    path.write_bytes(msgspec.json.Encoder().encode_lines(forgets_meanwhile))
+    with pytest.raises(DshMemoryError, match="Run it again"):
+        world.memory.import_from(path)
+    assert world.memory.import_from(path).new == {"messages": 1}
+    assert world.files_holding("locker") == []
