@@ -255,7 +255,8 @@ class _Batch:
             )
         else:
             execute("DELETE FROM frequencies")
-            if is_last:
+            if is_last:  # a build leaves each posting list in many parts, which every query would have to join
+                execute("INSERT INTO postings(postings) VALUES('optimize')")
                 execute(_COPY_COMMON, (database.COMMON,))
         execute(
             "UPDATE state SET revision = random(), passages = passages + ?, counted = ?",

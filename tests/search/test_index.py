@@ -216,6 +216,15 @@ context.finder.rebuild(context.layers)"""
     assert shelf.found("ladder") == ["The ladder is red"]
 
 
+def test_a_build_of_several_batches_leaves_each_posting_list_in_one_part(shelf, monkeypatch):
+    monkeypatch.setattr(writer, "_BATCH_BYTES", 1)
+    for day in range(1, 4):
+        shelf.told("A heron came", on=f"2026-01-0{day}")
+    assert shelf.found("heron")
+    with closing(database.connect(shelf.context.project.cache / database.FILE, 1)) as connection:
+        assert connection.execute("SELECT count(DISTINCT segid) FROM postings_idx").get == 1
+
+
 def test_progress_rises_to_the_whole(shelf, monkeypatch):
     monkeypatch.setattr(writer, "_BATCH_BYTES", 1)
     for day in range(1, 4):
