@@ -7,7 +7,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import chain
 from typing import TypeVar
 
@@ -153,6 +153,7 @@ def kept(layer: Layer, name: str, what: str, shape: type[_T], compute: Callable[
 
 
 def in_file(layer: Layer, name: str) -> list[Note]:
+    @cache
     def entries() -> list[Entry]:
         parts = blocks.read(layer, name)
         if name == PUBLISHED:
@@ -172,8 +173,8 @@ def in_file(layer: Layer, name: str) -> list[Note]:
         removed = removals.removed_lines(layer)
         if not removed or removed.isdisjoint(kept(layer, name, "lines", list[str], line_hashes)):
             return written
-        revived = removals.revived(layer, name, found := entries())
-        return notes_of(entry for entry in found if entry not in revived)
+        revived = removals.revived(layer, name, entries())
+        return notes_of(entry for entry in entries() if entry not in revived)
 
     return layer.cached(("notes", name), (layer.stamp(name), layer.stamp(removals.FILE)), standing)
 
